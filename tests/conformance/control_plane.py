@@ -125,6 +125,12 @@ class Api:
             raise Refused(answer["message"])
         return answer
 
+    def hang_up(self) -> None:
+        """Call it before a long silence, in which the server would close the connection."""
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
     def create(self, obj: Object) -> Object:
         """Create an object, and give it the status that it carries, as its controller would."""
         created: Object = self.call("POST", collection(obj), obj)

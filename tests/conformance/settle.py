@@ -105,6 +105,7 @@ def settle(objects: list[Object]) -> Object:
             wait_for("quotas to be counted", lambda: quotas_counted(api))
             api.load([o for o in objects if o["kind"] in WORKLOADS])
             unbound = count_when_steady(api)
+        api.hang_up()
         port, started = free_port(), time.monotonic()
         with scheduler(api, verbosity=0, port=port):
             while (now := metrics(api, port))["scheduled"] + now["waiting"] < unbound:
