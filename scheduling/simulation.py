@@ -27,7 +27,7 @@ from scheduling.model.pods import Pod
 from scheduling.planning.isolation.proof import prove
 from scheduling.reading import identity, screen
 from scheduling.report import verdicts
-from scheduling.report.builder import build_report
+from scheduling.report.builder import Carryover, build_report
 from scheduling.report.result import Report
 from scheduling.report.schema import Candidate, Explanation, InputEntry, StepEntry
 from scheduling.report.timeline import Timeline
@@ -61,6 +61,7 @@ class Simulation:
         settle(self.cluster, watch)
         for surprise in gaps.surprises(self.cluster, inventory):
             self.cluster.note(surprise)
+        self._carryover = Carryover()
         self.timeline: list[StepEntry] = []
         if planned:
             self._make(planned[:steps], watch)
@@ -109,8 +110,8 @@ class Simulation:
     @collecting_seldom()
     def report(self, candidates: Mapping[int, list[Candidate]] | None = None) -> Report:
         isolation, findings = prove(self.cluster, self.as_of)
-        return Report(
-            build_report(self.cluster, self.read, isolation, findings, self.timeline, candidates)
+        return build_report(
+            self.cluster, self.read, isolation, findings, self.timeline, candidates, self._carryover
         )
 
 

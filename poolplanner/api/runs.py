@@ -22,6 +22,7 @@ from poolplanner.api.questions import ANSWER_RESPONSES, JOB_FIELDS, unanswered
 from poolplanner.results import store
 from poolplanner.results.filters import Filters
 from poolplanner.results.models import Question, Result
+from poolplanner.results.pods import pod_entries
 from poolplanner.results.tasks import ask, result_after
 from poolplanner.scenarios import jobs, services
 from poolplanner.scenarios.access import visible_runs
@@ -109,7 +110,7 @@ class RunViewSet(
             rows = rows.filter(status=status)
         positions: Any = rows.values_list("position", flat=True)
         page: Any = self.paginate_queryset(positions)
-        return self.get_paginated_response(store.pod_entries(result, page))
+        return self.get_paginated_response(pod_entries(result, page))
 
     @extend_schema(responses=_OF_A_DONE_RUN)
     @action(detail=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from poolplanner.designer.models import AccessRow, PoolFindingRow, VerdictRow
 from poolplanner.results.models import Row, packed
 from poolplanner.results.rows import Values, column
+from scheduling.model.findings import SEVERITIES
 from scheduling.report.schema import FindingEntry, MatrixRow, ReportDict
 
 HARMS = ("pool-bystander", "pending-after-restart")
-_SEVERITIES = ("error", "warning", "info")
 
 
 def tables(report: ReportDict) -> Iterator[tuple[type[Row], Iterator[Values]]]:
@@ -24,7 +24,7 @@ def pool_findings(report: ReportDict) -> list[FindingEntry]:
         kind, _, name = finding["subject"].partition("/")
         if "pool" in finding or kind == "NodePool":
             found.append({**finding, "pool": finding.get("pool", name)})
-    return sorted(found, key=lambda each: _SEVERITIES.index(each["severity"]))
+    return sorted(found, key=lambda each: SEVERITIES.index(each["severity"]))
 
 
 def verdicts(report: ReportDict) -> Iterator[Values]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
-from poolplanner.results.models import LabelColumn, NodeRow, PodRow, Result, unpacked
+from poolplanner.results.models import LabelColumn, NodeRow, Result, unpacked
+from poolplanner.results.pods import ListedPod, pods_of
 from poolplanner.results.rows import Summary, column
 
 _STATUSES = {
@@ -103,9 +104,9 @@ class Filters:
             query &= Q(position__in=[node for node, value in values if value == wanted])
         return query
 
-    def listed_pods(self, result: Result) -> QuerySet[PodRow]:
+    def listed_pods(self, result: Result) -> QuerySet[ListedPod]:
         """The pods that match, or whose node's name matches the search."""
-        pods = PodRow.objects.filter(self.on_pods(), result=result)
+        pods = pods_of(result).filter(self.on_pods())
         if self.words:
             pods = pods.filter(self.search_pods() | Q(node__icontains=self.words))
         if on_nodes := self.on_nodes(result):

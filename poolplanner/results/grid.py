@@ -10,8 +10,8 @@ from typing import NamedTuple
 from django.db.models import BooleanField, ExpressionWrapper, Q, Value
 
 from poolplanner.results.filters import Filters, label_values
-from poolplanner.results.models import NodeRow, PodRow, ReservationRow, Result, unpacked
-from poolplanner.results.rows import ON_NODE
+from poolplanner.results.models import ON_NODE, NodeRow, ReservationRow, Result, unpacked
+from poolplanner.results.pods import pods_of
 from poolplanner.results.usage import Gauge, gauges, percent
 from scheduling.report.schema import NodeEntry
 
@@ -50,7 +50,6 @@ class Tile(NamedTuple):
     cpu: int
     memory: int
     share: int
-    colour: int
     stranger: bool
     strayed: bool
     displacer: bool
@@ -103,7 +102,7 @@ def matching_nodes(result: Result, filters: Filters) -> list[Node]:
     nodes = list(map(Node._make, rows.values_list(*Node._fields)))
     if not (filters.on_pods() or filters.words):
         return nodes
-    pods = PodRow.objects.filter(filters.on_pods(), result=result, status__in=ON_NODE).order_by()
+    pods = pods_of(result).filter(filters.on_pods(), status__in=ON_NODE).order_by()
     hosts = pods.values_list("node", flat=True).distinct()
     names = set(hosts.filter(filters.search_pods()))
     if words := filters.words.lower():
@@ -180,9 +179,9 @@ def _tiles(result: Result, filters: Filters, nodes: list[Node]) -> dict[str, lis
     wanted = filters.on_pods()
     if filters.words:
         wanted &= filters.search_pods() | Q(node__icontains=filters.words)
-    pods = PodRow.objects.filter(
-        result=result, status__in=ON_NODE, node__in=[node.name for node in nodes]
-    ).annotate(matches=ExpressionWrapper(wanted, BooleanField()) if wanted else Value(True))
+    matches = ExpressionWrapper(wanted, BooleanField()) if wanted else Value(True)
+    hosted = Q(status__in=ON_NODE, node__in=[node.name for node in nodes])
+    pods = pods_of(result).filter(hosted).annotate(matches=matches)
     tiles: dict[str, list[Tile]] = defaultdict(list)
     unordered = map(Tile._make, pods.order_by().values_list(*Tile._fields))
     for tile in sorted(unordered, key=lambda t: (not t.matches, -t.share, t.subject, t.position)):

@@ -10,6 +10,8 @@ from django.db import models
 
 from poolplanner.scenarios.models import Job
 
+ON_NODE = ("running", "scheduled")
+
 
 def packed(value: object) -> bytes:
     """Not for a JSON column: PostgreSQL reorders the keys of one, and refuses a NUL in it."""
@@ -57,10 +59,9 @@ class Row(models.Model):
 
 
 class Chunk(Row):
-    """A piece of the report's JSON. Those that hold pods can be parsed on their own."""
+    """A piece of the report's JSON. Its list of pods is empty here: `Listing` has them."""
 
     key = models.TextField(help_text="The member of the report that it is a piece of.")
-    first_pod = models.PositiveIntegerField(null=True)
     data = models.BinaryField()
 
 
@@ -88,7 +89,25 @@ class LabelColumn(Row):
     values = models.BinaryField(help_text="[node position, value] for each node that has it.")
 
 
-class PodRow(Row):
+class PodBlock(models.Model):
+    """Some consecutive pods. It never changes, and lasts while any result lists it."""
+
+    id = models.BigIntegerField(primary_key=True)
+    data = models.BinaryField(help_text="Their entries, with commas between them.")
+
+    def __str__(self) -> str:
+        return f"block {self.id}"
+
+
+class Listing(Row):
+    """A block in a result. `position` is that of its first pod."""
+
+    block = models.ForeignKey(PodBlock, models.DO_NOTHING, related_name="listings")
+
+
+class PodRow(models.Model):
+    block = models.ForeignKey(PodBlock, models.CASCADE, related_name="+", db_index=False)
+    index = models.PositiveSmallIntegerField(help_text="In its block.")
     namespace = models.TextField()
     name = models.TextField()
     subject = models.TextField(help_text="Its workload, or Pod/namespace/name.")
@@ -98,15 +117,18 @@ class PodRow(Row):
     cpu = models.BigIntegerField()
     memory = models.BigIntegerField()
     share = models.PositiveSmallIntegerField(help_text="Its largest share of its node, in 1/1000.")
-    colour = models.PositiveSmallIntegerField()
     stranger = models.BooleanField()
     strayed = models.BooleanField()
     displacer = models.BooleanField()
     unready = models.BooleanField()
     setback = models.PositiveIntegerField(null=True, help_text="The position of its Setback.")
 
-    class Meta(Row.Meta):
-        indexes = [models.Index(fields=["result", "node"], name="podrow_node")]
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["block", "index"], name="podrow_index")]
+        indexes = [models.Index(fields=["block", "node"], name="podrow_block_node")]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
 
 
 class Setback(Row):

@@ -1,8 +1,9 @@
 """The names that the builder offers, from a scenario's latest result."""
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
-from poolplanner.results.models import LabelColumn, NodeRow, PodRow, Result, Row, unpacked
+from poolplanner.results.models import LabelColumn, NodeRow, Result, unpacked
+from poolplanner.results.pods import pods_of
 from poolplanner.scenarios.models import Scenario
 
 MOST_OFFERS = 1000
@@ -17,7 +18,7 @@ def offers(scenario: Scenario) -> dict[str, list[str]]:
     if result is None:
         return {}
     nodes = NodeRow.objects.filter(result=result)
-    pods = PodRow.objects.filter(result=result).exclude(subject__startswith="Pod/")
+    pods = pods_of(result).exclude(subject__startswith="Pod/")
     own = scenario.workloads.values_list("kind", "namespace", "name")[:MOST_OFFERS]
     workloads = {f"{kind}/{namespace or 'default'}/{name}" for kind, namespace, name in own}
     return {
@@ -29,7 +30,7 @@ def offers(scenario: Scenario) -> dict[str, list[str]]:
     }
 
 
-def _distinct(rows: QuerySet[Row], field: str) -> list[str]:
+def _distinct(rows: QuerySet[Model], field: str) -> list[str]:
     return list(rows.order_by(field).values_list(field, flat=True).distinct()[:MOST_OFFERS])
 
 

@@ -31,7 +31,7 @@ def verdicts(run: Run, progress: Progress, step: int | None, position: int) -> o
 
 def state_after(run: Run, progress: Progress, step: int) -> None:
     """Its answer is a Result of its own, which every page of a run can show."""
-    store.save(run, simulation_for(run, progress, step).report().to_dict(), step)
+    store.save(run, simulation_for(run, progress, step).report(), step)
 
 
 def comparison(run: Run, progress: Progress, before: str) -> object:

@@ -5,32 +5,33 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import TypedDict
+from itertools import accumulate, chain
+from typing import NamedTuple, TypedDict
 
+from poolplanner.results.colours import LEGEND, Palette
+from poolplanner.results.digests import digest
 from poolplanner.results.models import packed
 from poolplanner.results.steps import condensed
 from poolplanner.results.usage import gauges, largest_share, troubles
 from scheduling.cluster.gaps import SURPRISE
+from scheduling.model.findings import SEVERITIES
 from scheduling.report.comparison import subject_of
+from scheduling.report.result import Block, Report
 from scheduling.report.schema import (
     GroupEntry,
     InputEntry,
+    PodEntry,
     PodStatus,
     ProviderEntry,
-    ReportDict,
-    Severity,
 )
 
 Values = dict[str, object]
 
-ON_NODE = ("running", "scheduled")
-COLOURS = 12  # .c1 to .c12 in results.css; .c0 is the grey of DaemonSets
 LISTED = 300  # of a list in the summary, which every page reads
 LISTED_POOLS = 24
 INCOMPLETE = "input-incomplete"
 CHART_CODES = ("second-copy", "workload-changed", "namespace-assumed")
 _NAME_LENGTH = 600  # any valid name fits, and so does the text in a PostgreSQL index
-_SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 _QUOTA_REFUSAL = re.compile(r"(?:exceeded|failed) quota: ([^\s,:]+)")
 
 
@@ -74,21 +75,35 @@ def column(text: str | None, length: int = _NAME_LENGTH) -> str:
     return (text or "")[:length].replace("\0", "\ufffd")
 
 
+class Stretch(NamedTuple):
+    """A block as one result lists it."""
+
+    block: Block
+    first: int  # the position of its first pod
+    setbacks: dict[int, int | None]  # the position of each unplaced pod's Setback, by its index
+
+
 class Rows:
     """Each method gives the rows of one table, in the order of their positions."""
 
-    def __init__(self, report: ReportDict) -> None:
-        self._report = report
-        self._placed = [pod for pod in report["pods"] if pod["status"] in ON_NODE]
-        self._strangers = Counter(pod["node"] for pod in self._placed if pod.get("stranger"))
-        self._sizes = Counter(map(subject_of, self._placed))
-        # Of all pods, so that a workload keeps its colour in the steps where it has no node.
-        subjects = set(map(subject_of, report["pods"]))
-        coloured = sorted(each for each in subjects if not each.startswith("DaemonSet/"))
-        self._colours = {each: 1 + index % COLOURS for index, each in enumerate(coloured)}
+    def __init__(self, report: Report) -> None:
+        self._report = report.outline
+        self._digests = digests = list(map(digest, report.blocks))
+        firsts = list(accumulate((each.size for each in digests), initial=0))[:-1]
+        self._unplaced = {
+            first + index: pod
+            for first, each in zip(firsts, digests, strict=True)
+            for index, pod in each.unplaced.items()
+        }
+        self._strangers = Counter(chain.from_iterable(each.strangers for each in digests))
         self._setbacks = sorted(self._gather_setbacks(), key=lambda each: -len(each[1]))
-        self._allocatable = {node["name"]: node["allocatable"] for node in report["nodes"]}
+        self._allocatable = {node["name"]: node["allocatable"] for node in self._report["nodes"]}
         self._over_quota = self._gather_over_quota()
+        setback_of = {pod: at for at, (_, pods, _) in enumerate(self._setbacks) for pod in pods}
+        self.stretches = [
+            Stretch(block, first, {i: setback_of.get(first + i) for i in each.unplaced})
+            for block, first, each in zip(report.blocks, firsts, digests, strict=True)
+        ]
 
     def summary(self) -> Summary:
         report = self._report
@@ -102,14 +117,20 @@ class Rows:
         surprises = sum(each["message"].startswith(SURPRISE) for each in report["findings"])
         read = report["input"].copy()
         read["replaced"] = read["replaced"][:LISTED]
+        namespaces = set(chain.from_iterable(each.namespaces for each in self._digests))
+        sizes: Counter[str] = Counter()
+        for each in self._digests:
+            sizes.update(each.subjects)
+        # Of all pods, so that a workload keeps its colour in the steps where it has no node.
+        palette = Palette.in_turn(sizes.keys() | map(subject_of, self._unplaced.values()))
         return {
             "headline": report["headline"],
             "counts": report["counts"],
             "nodes": len(report["nodes"]),
             "strangers": self._strangers.total(),
-            "strayed": sum("strayed" in pod for pod in self._placed),
-            "displacers": sum(bool(pod["victims"]) for pod in self._placed),
-            "unready": sum("unready" in pod for pod in self._placed),
+            "strayed": sum(each.strayed for each in self._digests),
+            "displacers": sum(each.displacers for each in self._digests),
+            "unready": sum(each.unready for each in self._digests),
             "troubled_nodes": sum(bool(troubles(node)) for node in report["nodes"]),
             "new_nodes": sum(node["new"] for node in report["nodes"]),
             "groups": groups,
@@ -117,14 +138,14 @@ class Rows:
             "group_strangers": {group["name"]: strangers[group["name"]] for group in groups},
             "group_costs": {g["name"]: report["cost"]["groups"].get(g["name"]) for g in groups},
             "uneven_taints": {group["name"]: self._uneven_taints(group) for group in groups},
-            "namespaces": sorted({column(pod["namespace"]) for pod in report["pods"]})[:LISTED],
+            "namespaces": sorted(set(map(column, namespaces)))[:LISTED],
             "label_keys": sorted(column(key) for key, _ in keys.most_common(LISTED)),
             "legend": [
-                (column(subject), self._colours.get(subject, 0), count)
-                for subject, count in self._sizes.most_common(48)
+                (column(subject), palette[subject], count)
+                for subject, count in sizes.most_common(LEGEND)
             ],
-            "workload_count": len(self._sizes),
-            "findings": {each: severities[each] for each in _SEVERITIES if severities[each]},
+            "workload_count": len(sizes),
+            "findings": {each: severities[each] for each in SEVERITIES if severities[each]},
             "reservations": Counter(each["status"] for each in report["reservations"]),
             "quotas": len(report["quotas"]),
             "quota_rejections": sum(n for each in self._over_quota.values() for _, n, _ in each),
@@ -141,7 +162,7 @@ class Rows:
         }
 
     def nodes(self) -> Iterator[Values]:
-        pods = Counter(pod["node"] for pod in self._placed)
+        pods = Counter(chain.from_iterable(each.hosts for each in self._digests))
         for node in self._report["nodes"]:
             yield {
                 "name": column(node["name"]),
@@ -168,29 +189,25 @@ class Rows:
         for key, values in columns.items():
             yield {"key": column(key), "values": packed(values)}
 
-    def pods(self) -> Iterator[Values]:
-        setback_of = {
-            pod: position for position, (_, pods, _) in enumerate(self._setbacks) for pod in pods
+    def pod(self, pod: PodEntry, setback: int | None) -> Values:
+        """One row. Results that share a block agree on the sizes of its nodes."""
+        requests = pod["requests"]
+        return {
+            "namespace": column(pod["namespace"]),
+            "name": column(pod["name"]),
+            "subject": column(subject_of(pod)),
+            "status": pod["status"],
+            "node": column(pod["node"]),
+            "qos": pod["qos"],
+            "cpu": requests.get("cpu", 0),
+            "memory": requests.get("memory", 0),
+            "share": largest_share(requests, self._allocatable.get(pod["node"] or "", {})),
+            "stranger": pod.get("stranger", False),
+            "strayed": pod.get("strayed", False),
+            "displacer": bool(pod["victims"]),
+            "unready": pod.get("unready", False),
+            "setback": setback,
         }
-        for position, pod in enumerate(self._report["pods"]):
-            subject, requests = subject_of(pod), pod["requests"]
-            yield {
-                "namespace": column(pod["namespace"]),
-                "name": column(pod["name"]),
-                "subject": column(subject),
-                "status": pod["status"],
-                "node": column(pod["node"]),
-                "qos": pod["qos"],
-                "cpu": requests.get("cpu", 0),
-                "memory": requests.get("memory", 0),
-                "share": largest_share(requests, self._allocatable.get(pod["node"] or "", {})),
-                "colour": self._colours.get(subject, 0),
-                "stranger": pod.get("stranger", False),
-                "strayed": pod.get("strayed", False),
-                "displacer": bool(pod["victims"]),
-                "unready": pod.get("unready", False),
-                "setback": setback_of.get(position),
-            }
 
     def setbacks(self) -> Iterator[Values]:
         for status, pods, entry in self._setbacks:
@@ -203,7 +220,7 @@ class Rows:
 
     def findings(self) -> Iterator[Values]:
         findings = self._report["findings"]
-        for finding in sorted(findings, key=lambda each: _SEVERITIES.index(each["severity"])):
+        for finding in sorted(findings, key=lambda each: SEVERITIES.index(each["severity"])):
             source = finding.get("source")
             place = [source["file"], source["line"]] if source else []
             yield {
@@ -244,7 +261,7 @@ class Rows:
         found = defaultdict(list)
         for status, pods, entry in self._setbacks:
             if status == "rejected" and (quota := _QUOTA_REFUSAL.search(str(entry["message"]))):
-                namespace = self._report["pods"][pods[0]]["namespace"]
+                namespace = self._unplaced[pods[0]]["namespace"]
                 found[namespace, quota[1]].append((pods[0], len(pods), entry))
         return found
 
@@ -257,11 +274,11 @@ class Rows:
         """Status, the positions of the pods, and what they have in common."""
         pending: dict[tuple[str, str], int] = {}
         others: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-        pods = self._report["pods"]
-        for position, pod in enumerate(pods):
+        pods = self._unplaced
+        for position, pod in pods.items():
             if pod["status"] == "pending":
                 pending[pod["namespace"], pod["name"]] = position
-            elif pod["status"] not in ON_NODE:
+            else:
                 cause = (pod["message"] or "").replace(pod["name"], "")
                 others[pod["status"], subject_of(pod), cause].append(position)
         for entry in self._report["pending"]:

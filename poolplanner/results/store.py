@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import zlib
-from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -11,12 +10,12 @@ import orjson
 
 from poolplanner import bulk
 from poolplanner.designer.rows import tables as proof_tables
+from poolplanner.results import pods
 from poolplanner.results.models import (
     Chunk,
     FindingRow,
     LabelColumn,
     NodeRow,
-    PodRow,
     QuotaRow,
     ReservationRow,
     Result,
@@ -28,14 +27,13 @@ from poolplanner.results.models import (
 from poolplanner.results.rows import Rows, Values
 from poolplanner.scenarios.jobs import while_held
 from poolplanner.scenarios.models import Run
+from scheduling.report.result import Report
 from scheduling.report.schema import PodEntry, ReportDict, WorkloadEntry
 
-PODS_PER_CHUNK = 100
 ROWS_PER_WRITE = 5000  # SQLite has one write lock, which a whole result would hold for seconds
-_CHUNKS_PER_QUERY = 160
 
 
-def save(run: Run, report: ReportDict, step: int | None = None) -> None:
+def save(run: Run, report: Report, step: int | None = None) -> None:
     """Replaces whatever was saved for the run, or for that step of it, before.
 
     It writes in many short transactions, so a result is whole only once its job is done.
@@ -43,24 +41,22 @@ def save(run: Run, report: ReportDict, step: int | None = None) -> None:
     rows = Rows(report)
     summary = packed(rows.summary())
     with while_held():
-        Result.objects.filter(run=run, step=step).delete()
+        if Result.objects.filter(run=run, step=step).delete()[0]:
+            pods.drop_unused_blocks()
         result = Result.objects.create(run=run, step=step, summary=summary)
     try:
-        _fill(result, report, rows)
+        _fill(result, report.outline, rows)
     except Exception:
         result.delete()
+        pods.drop_unused_blocks()
         raise
 
 
 def _fill(result: Result, report: ReportDict, rows: Rows) -> None:
-    chunks: Iterator[Values] = (
-        {"key": key, "first_pod": first_pod, "data": zlib.compress(text, 1)}
-        for key, first_pod, text in _pieces(report)
-    )
-    _insert(result, Chunk, chunks)
+    _insert(result, Chunk, _chunks(report))
     _insert(result, NodeRow, rows.nodes())
     _insert(result, LabelColumn, rows.labels())
-    _insert(result, PodRow, rows.pods())
+    pods.save(result, rows)
     _insert(result, Setback, rows.setbacks())
     _insert(result, FindingRow, rows.findings())
     _insert(result, QuotaRow, rows.quotas())
@@ -77,11 +73,14 @@ def final(run: Run) -> Result:
 
 def report_chunks(result: Result) -> Iterator[bytes]:
     """The whole report as JSON, exactly as it was saved."""
-    chunks = Chunk.objects.filter(result=result).values_list("data", flat=True)
-    # Several short queries: a cursor would stay open for as long as a slow client reads.
-    for start in range(0, chunks.count(), _CHUNKS_PER_QUERY):
-        for data in chunks.filter(position__gte=start)[:_CHUNKS_PER_QUERY]:
-            yield zlib.decompress(data)
+    for key, data in Chunk.objects.filter(result=result).values_list("key", "data"):
+        text = zlib.decompress(data)
+        if key == "pods":
+            yield text.removesuffix(b"]")
+            yield from pods.pod_chunks(result)
+            yield b"]"
+        else:
+            yield text
 
 
 def report(result: Result) -> ReportDict:
@@ -102,34 +101,15 @@ def workload_entry(result: Result, name: str | None) -> WorkloadEntry | None:
 
 
 def pod_entry(result: Result, position: int) -> PodEntry:
-    return pod_entries(result, [position])[0]
+    return pods.pod_entries(result, [position])[0]
 
 
-def pod_entries(result: Result, positions: list[int]) -> list[PodEntry]:
-    """Parses only the chunks that hold them."""
-    chunks = Chunk.objects.filter(result=result, first_pod__isnull=False)
-    starts = [start or 0 for start in chunks.values_list("first_pod", flat=True)]
-    wanted = {position: starts[bisect(starts, position) - 1] for position in positions}
-    found = chunks.filter(first_pod__in=set(wanted.values())).values_list("first_pod", "data")
-    pods = {
-        start: orjson.loads(b"[%b]" % zlib.decompress(data).lstrip(b",")) for start, data in found
-    }
-    return [pods[start][position - start] for position, start in wanted.items()]
-
-
-def _pieces(report: ReportDict) -> Iterator[tuple[str, int | None, bytes]]:
-    """Text that adds up to the report, each piece with its key and its first pod's position."""
+def _chunks(report: ReportDict) -> Iterator[Values]:
+    """Text that adds up to the report."""
     for index, (key, value) in enumerate(report.items()):
-        opening = b"%b%b:" % (b"," if index else b"{", orjson.dumps(key))
-        if key != "pods":
-            yield key, None, opening + orjson.dumps(value)
-            continue
-        yield key, None, opening + b"["
-        for start in range(0, len(report["pods"]), PODS_PER_CHUNK):
-            pods = orjson.dumps(report["pods"][start : start + PODS_PER_CHUNK])[1:-1]
-            yield key, start, b"," + pods if start else pods
-        yield key, None, b"]"
-    yield "", None, b"}"
+        text = b"%b%b:%b" % (b"," if index else b"{", orjson.dumps(key), orjson.dumps(value))
+        yield {"key": key, "data": zlib.compress(text, 1)}
+    yield {"key": "", "data": zlib.compress(b"}")}
 
 
 def _insert(result: Result, model: type[Row], rows: Iterable[Values]) -> None:

@@ -13,6 +13,7 @@ from poolplanner.inventory.layers import Layer, part_type, split
 from poolplanner.inventory.models import NAME_LENGTH, PART_MODELS, Cluster, Part
 from poolplanner.inventory.node_groups import NodeGroup
 from poolplanner.inventory.snapshots import drop_unused_snapshots, save_snapshot
+from poolplanner.results.pods import drop_unused_blocks
 from poolplanner.scenarios import history, jobs
 from poolplanner.scenarios.assembly import assemble, parts_of, snapshots_of
 from poolplanner.scenarios.models import Attachment, Run, Scenario
@@ -164,6 +165,7 @@ def change_node_groups(scenario: Scenario, groups: list[NodeGroup]) -> None:
 def delete_scenario(scenario: Scenario) -> None:
     scenario.delete()
     Cluster.objects.filter(implicit=True, scenarios=None).delete()
+    drop_unused_blocks()
     drop_unused_snapshots()
 
 
@@ -171,6 +173,7 @@ def delete_scenario(scenario: Scenario) -> None:
 def delete_run(run: Run) -> None:
     history.record([run.scenario], f"Deleted {run}")
     run.delete()
+    drop_unused_blocks()
     drop_unused_snapshots()
 
 

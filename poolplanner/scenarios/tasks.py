@@ -32,6 +32,6 @@ def _answer(claim: jobs.Claim[Run]) -> None:
         raise
     pods = len(simulation.cluster.pods)
     claim.progress(pods, pods)
-    report = simulation.report().to_dict()
+    report = simulation.report()
     store.save(run, report)
-    claim.finish(headline=column_text(report["headline"]))
+    claim.finish(headline=column_text(report.outline["headline"]))

@@ -6,11 +6,12 @@ import difflib
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from scheduling.model.source import Source
 
 Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the worst first
 # Comparing two names is slow, and grows with the square of their length.
 _NEIGHBOURS, _LONGEST = 100, 400
 

@@ -2,45 +2,51 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from operator import attrgetter, itemgetter
+from dataclasses import dataclass, field
 from typing import get_args
 
 from scheduling.cluster import coverage, load, webhooks
 from scheduling.cluster.cluster import Cluster
-from scheduling.cluster.queue import queue_order
-from scheduling.cluster.reservations.lending import scheduler_for
 from scheduling.cluster.stalls import lost_pods, stalls
-from scheduling.model.findings import Finding, listing
-from scheduling.model.pods import DEFAULT_SCHEDULER, Pod
+from scheduling.model.findings import SEVERITIES, Finding, listing
+from scheduling.model.pods import DEFAULT_SCHEDULER
 from scheduling.model.quantity import readable
 from scheduling.model.source import Source
-from scheduling.report import verdicts
 from scheduling.report.cost import cost_entry
-from scheduling.report.groups import Grouping
+from scheduling.report.groups import Grouping, Usage
 from scheduling.report.headline import headline
 from scheduling.report.pending import Diagnosis
+from scheduling.report.pods import PodLister
 from scheduling.report.policies import quota_entries, reservation_entries
 from scheduling.report.provider import provider_entry
+from scheduling.report.result import Report
 from scheduling.report.schema import (
     Candidate,
     FindingEntry,
     InputEntry,
     IsolationEntry,
     NodeEntry,
-    PodEntry,
     PodStatus,
     ReportDict,
     SourceEntry,
     StepEntry,
     WorkloadEntry,
 )
+from scheduling.scheduler.arrays import count
 from scheduling.scheduler.plugins.node_resources_fit import NodeResourcesFit
 from scheduling.scheduler.profile import STRATEGIES
 
 VERSION = 1
-_SEVERITIES = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class Carryover:
+    """What the last report of a cluster, or of a fork of it, leaves for the next."""
+
+    pods: PodLister = field(default_factory=PodLister)
+    usage: Usage = field(default_factory=Usage)
 
 
 def build_report(
@@ -50,14 +56,19 @@ def build_report(
     findings: Iterable[Finding],
     timeline: Iterable[StepEntry],
     candidates: Mapping[int, list[Candidate]] | None,
-) -> ReportDict:
+    carryover: Carryover,
+) -> Report:
     """`candidates`, by pod id, are given when the run was made with `explain`."""
     grouping = Grouping(cluster)
     diagnosis = Diagnosis(cluster, grouping)
-    pods = list(_pod_entries(cluster, grouping, diagnosis, candidates))
-    pending, nodes = diagnosis.entries, grouping.node_entries()
-    tally = Counter(map(itemgetter("status"), pods))
-    counts = {status: tally[status] for status in get_args(PodStatus)}
+    blocks = carryover.pods.blocks(grouping, diagnosis, candidates)
+    pending, nodes = diagnosis.entries, grouping.node_entries(carryover.usage)
+    counts = dict.fromkeys(get_args(PodStatus), 0)
+    by_workload: defaultdict[str | None, dict[PodStatus, int]] = defaultdict(dict)
+    for block in blocks:
+        for (workload, status), pods in block.counts.items():
+            counts[status] += pods
+            count(by_workload[workload], status, pods)
     noted = dict.fromkeys(
         [
             *findings,
@@ -68,7 +79,7 @@ def build_report(
             *_overcommitted(nodes),
         ]
     )
-    ordered = sorted(noted, key=lambda f: (_SEVERITIES.index(f.severity), f.code, f.subject))
+    ordered = sorted(noted, key=lambda f: (SEVERITIES.index(f.severity), f.code, f.subject))
     report: ReportDict = {
         "version": VERSION,
         "headline": "",
@@ -76,9 +87,9 @@ def build_report(
         "scoring": _scoring(cluster),
         "load": load.statement(cluster.catalog.settings),
         "provider": provider_entry(cluster.catalog),
-        "pods": pods,
+        "pods": [],
         "pending": pending,
-        "workloads": _workload_entries(cluster),
+        "workloads": _workload_entries(cluster, by_workload),
         "nodes": nodes,
         "groups": grouping.group_entries(nodes),
         "reservations": reservation_entries(cluster),
@@ -90,68 +101,14 @@ def build_report(
         "input": read,
     }
     report["headline"] = headline(report)
-    return report
+    return Report(report, blocks)
 
 
-def _pod_entries(
-    cluster: Cluster,
-    grouping: Grouping,
-    diagnosis: Diagnosis,
-    candidates: Mapping[int, list[Candidate]] | None,
-) -> Iterator[PodEntry]:
-    used = {owner: r.name for r in cluster.reservations.values() for owner in r.owners}
-    for pod in _in_order(cluster):
-        template = pod.template
-        entry: PodEntry = {
-            "namespace": template.namespace,
-            "name": pod.name,
-            "workload": pod.workload,
-            "status": pod.status,
-            "node": pod.node,
-            "message": diagnosis.messages.get(pod.id, pod.message),
-            "victims": [*pod.victims],
-            "requests": {**template.requests},
-            "limits": {**template.limits},
-            "qos": template.qos,
-            "priority": template.priority,
-        }
-        if pod.status == "pending":
-            entry["reason"] = diagnosis.summaries[pod.id]
-        elif (pod.gone_at is not None or not pod.ready) and pod.placed:
-            entry["unready"] = True
-        if pod.id in used:
-            entry["reservation"] = used[pod.id]
-        if cluster.pools and (misfit := grouping.misfit(pod)):
-            entry[misfit] = True
-        if pod.preempted_by:
-            entry["preempted_by"] = pod.preempted_by
-        if pod.replaces:
-            entry["replaces"] = pod.replaces
-        if candidates is not None:
-            entry["candidates"] = candidates.get(pod.id, [])
-            if pod.status == "pending" and not diagnosis.scheduler.held_back(pod):
-                with scheduler_for(cluster, pod, diagnosis.scheduler) as scheduler:
-                    cycle = scheduler.cycle(pod)
-                    entry["refusals"] = verdicts.node_refusals(pod, cycle, scheduler)
-        yield entry
-
-
-def _in_order(cluster: Cluster) -> list[Pod]:
-    """In the order of decision. A Pending pod is decided on last, when nothing more can help."""
-    pods = cluster.pods
-    waiting = sorted(map(pods.__getitem__, cluster.pending), key=queue_order)
-    return [pod for pod in pods.values() if pod.status != "pending"] + waiting
-
-
-def _workload_entries(cluster: Cluster) -> list[WorkloadEntry]:
-    counts: defaultdict[str, dict[PodStatus, int]] = defaultdict(dict)
-    for (name, status), pods in Counter(
-        map(attrgetter("workload", "status"), cluster.pods.values())
-    ).items():
-        if name:
-            counts[name][status] = pods
+def _workload_entries(
+    cluster: Cluster, counts: defaultdict[str | None, dict[PodStatus, int]]
+) -> list[WorkloadEntry]:
     entries = []
-    for name in sorted(counts.keys() | cluster.workloads.keys()):
+    for name in sorted(filter(None, counts.keys() | cluster.workloads.keys())):
         entry: WorkloadEntry = {"workload": name, "pods": counts[name]}
         workload = cluster.workloads.get(name)
         if workload and workload.managed_by:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scheduling.cluster.cluster import Cluster
 from scheduling.model.machines import instance_type_of
@@ -26,17 +26,23 @@ def hourly_cost(cluster: Cluster, node: Node) -> float | None:
 
 def monthly_cost(cluster: Cluster, nodes: Iterable[Node]) -> float | None:
     """None when any of the nodes has no price."""
-    prices = [hourly_cost(cluster, node) for node in nodes]
+    return _monthly([hourly_cost(cluster, node) for node in nodes])
+
+
+def _monthly(prices: Sequence[float | None]) -> float | None:
     return None if None in prices else round(sum(filter(None, prices)) * HOURS_A_MONTH, 2)
 
 
 def cost_entry(cluster: Cluster, grouping: Grouping) -> CostEntry:
-    nodes: dict[str, list[Node]] = {name: [] for name in grouping.names}
+    prices: dict[str, list[float | None]] = {name: [] for name in grouping.names}
+    known = []
     for node in cluster.state.nodes():
-        nodes[grouping.of_node[cluster.state.table.index[node.name]]].append(node)
-    priced = [node for node in cluster.state.nodes() if hourly_cost(cluster, node) is not None]
+        price = hourly_cost(cluster, node)
+        prices[grouping.of_node[cluster.state.table.index[node.name]]].append(price)
+        if price is not None:
+            known.append(price)
     return {
-        "monthly": monthly_cost(cluster, priced) if priced else None,
-        "unpriced_nodes": len(cluster.state.nodes()) - len(priced),
-        "groups": {name: monthly_cost(cluster, own) for name, own in nodes.items()},
+        "monthly": _monthly(known) if known else None,
+        "unpriced_nodes": sum(own.count(None) for own in prices.values()),
+        "groups": {name: _monthly(own) for name, own in prices.items()},
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,31 @@ from scheduling.model.pods import Pod, PodTemplate
 from scheduling.model.resources import PODS
 from scheduling.report.schema import Amounts, GroupEntry, NodeEntry
 from scheduling.scheduler.arrays import Indices
+
+
+class _Sums(NamedTuple):
+    residents: dict[int, Pod]
+    requested: Amounts
+    limits: Amounts
+
+
+class Usage:
+    """What the pods of each node add up to, in a cluster or its forks. It keeps the last sums."""
+
+    def __init__(self) -> None:
+        self._sums: dict[int, _Sums] = {}
+
+    def of(self, cluster: Cluster) -> dict[int, _Sums]:
+        sums = self._sums.copy()
+        # After a copy, a node whose pods change gets a new dict of them.
+        for node, residents in cluster.state.residents.copy().items():
+            if node not in sums or sums[node].residents is not residents:
+                templates = [pod.template for pod in filter(None, map(cluster.pods.get, residents))]
+                requested = _sum([t.requests for t in templates]) | {PODS: len(templates)}
+                limits = _sum([t.limits for t in templates if t.limits])
+                sums[node] = _Sums(residents, requested, limits)
+        self._sums = sums
+        return sums
 
 
 class Grouping:
@@ -67,16 +92,19 @@ class Grouping:
             return "stranger"
         return "strayed" if homes and self.of_node[node] not in homes else None
 
-    def node_entries(self) -> list[NodeEntry]:
-        state = self.cluster.state
+    def misfits(self, pods: Iterable[Pod]) -> dict[int, str]:
+        """By the pods' ids."""
+        return {pod.id: how for pod in pods if (how := self.misfit(pod))} if self.pools else {}
+
+    def node_entries(self, usage: Usage) -> list[NodeEntry]:
+        state, sums = self.cluster.state, usage.of(self.cluster)
         held = defaultdict(list)
         for reservation in holding.available(self.cluster):
             held[reservation.node].append(reservation)
         entries: list[NodeEntry] = []
         for index in state.present.nonzero()[0].tolist():
             node = state.table.nodes[index]
-            pods, reservations = self.cluster.pods_on(node.name), held.get(node.name, ())
-            templates = [pod.template for pod in pods]
+            reservations = held.get(node.name, ())
             entries.append(
                 {
                     "name": node.name,
@@ -88,10 +116,10 @@ class Grouping:
                     "new": node.new,
                     "grown": node.grown,
                     "allocatable": dict(node.allocatable),
-                    "requested": _sum([t.requests for t in templates]) | {PODS: len(pods)},
+                    "requested": sums[index].requested.copy(),
                     "reserved": _sum(holding.remainder(self.cluster, r) for r in reservations),
                     "reservations": [reservation.name for reservation in reservations],
-                    "limits": _sum([t.limits for t in templates if t.limits]),
+                    "limits": sums[index].limits.copy(),
                 }
             )
         return entries

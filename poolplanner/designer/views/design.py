@@ -13,8 +13,9 @@ from poolplanner.designer.views.common import asked, render_tab
 from poolplanner.inventory.forms.pool import PoolForm
 from poolplanner.pages import posted
 from poolplanner.results import store
-from poolplanner.results.models import LabelColumn, NodeRow, PodRow, Question, unpacked
+from poolplanner.results.models import LabelColumn, NodeRow, Question, unpacked
 from poolplanner.results.offers import MOST_OFFERS, offers
+from poolplanner.results.pods import pods_of
 from poolplanner.results.tasks import ask
 from poolplanner.results.views.frame import Page
 from poolplanner.scenarios import jobs
@@ -137,7 +138,7 @@ def _cluster(run: Run) -> dict[str, object]:
     groups = defaultdict(list)
     for node in nodes.values("name", "group", "zone", "cpu", "memory", "pods"):
         groups[node["group"]].append(node)
-    pods = PodRow.objects.filter(result=result).order_by("namespace")
+    pods = pods_of(result).order_by("namespace")
     types = LabelColumn.objects.filter(result=result, key__in=[INSTANCE_TYPE, BETA_INSTANCE_TYPE])
     return {
         "groups": list(groups.items()),

@@ -10,6 +10,7 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
+from poolplanner.results.colours import Palette
 from poolplanner.results.grid import Card, Node, Tile
 from poolplanner.results.models import ReservationRow
 from poolplanner.results.reasons import cause_of
@@ -90,9 +91,15 @@ def run_url(context: template.Context, name: str, *arguments: object) -> str:
 
 
 @register.simple_tag(takes_context=True)
+def colour(context: template.Context, subject: str) -> int:
+    palette: Palette = context["palette"]
+    return palette[subject]
+
+
+@register.simple_tag(takes_context=True)
 def tiles(context: template.Context, card: Card) -> SafeString:
     base, node = run_url(context, "pods"), run_url(context, "node", card.node.position)
-    pods = "".join(_tile(base, pod) for pod in card.tiles)
+    pods = "".join(_tile(base, pod, context["palette"]) for pod in card.tiles)
     return mark_safe(pods + "".join(_reserved(node, each) for each in card.reserved))
 
 
@@ -114,8 +121,8 @@ def _reserved(href: str, reservation: ReservationRow) -> str:
     return f'<a href="{href}" class="{classes}" title="{title}">{escape(name)}</a>'
 
 
-def _tile(base: str, pod: Tile) -> str:
-    classes = f"c{pod.colour} w{_width(pod.share)}"
+def _tile(base: str, pod: Tile, palette: Palette) -> str:
+    classes = f"c{palette[pod.subject]} w{_width(pod.share)}"
     notes = [f"{readable('cpu', pod.cpu)} CPU", readable("memory", pod.memory)]
     if pod.stranger:
         classes += " stranger"

@@ -15,6 +15,7 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import reselect, retarget
 
 from poolplanner.results import store
+from poolplanner.results.colours import Palette
 from poolplanner.results.models import Question, Result, StepRow, unpacked
 from poolplanner.results.rows import Summary
 from poolplanner.results.tasks import result_after
@@ -36,6 +37,7 @@ class Page:
 
     def render(self, template: str, **context: Any) -> HttpResponse:
         shared = {**heading(self.run.scenario, self.run, self.step), "summary": self.summary}
+        shared["palette"] = Palette.of(self.summary["legend"])
         return render(self.request, f"results/{template}", shared | context)
 
 

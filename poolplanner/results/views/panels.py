@@ -7,6 +7,7 @@ from poolplanner.inventory.forms.change import USUAL_TAINT
 from poolplanner.results import store
 from poolplanner.results.filters import Filters
 from poolplanner.results.models import (
+    ON_NODE,
     FindingRow,
     NodeRow,
     PodRow,
@@ -14,7 +15,8 @@ from poolplanner.results.models import (
     Setback,
     unpacked,
 )
-from poolplanner.results.rows import ON_NODE, column
+from poolplanner.results.pods import ListedPod, pod_at, pods_of
+from poolplanner.results.rows import column
 from poolplanner.results.tasks import ask
 from poolplanner.results.usage import all_gauges
 from poolplanner.results.verdicts import digest
@@ -27,7 +29,7 @@ LISTED_FINDINGS = 10
 
 
 def pod(page: Page, position: int) -> HttpResponse:
-    row = get_object_or_404(PodRow, result=page.result, position=position)
+    row = get_object_or_404(pod_at(page.result, position))
     if htmx_target(page.request) == "verdicts":
         return page.render("verdicts.html", pod=row, **_verdicts(page, row))
     entry = store.pod_entry(page.result, position)
@@ -59,7 +61,7 @@ def node(page: Page, position: int) -> HttpResponse:
     entry = unpacked(row.entry)
     # Sorted here: SQLite would rather scan all pods in order than use the index by node.
     pods = sorted(
-        PodRow.objects.filter(result=page.result, node=row.name).order_by(),
+        pods_of(page.result).filter(node=row.name).order_by(),
         key=lambda each: (-each.share, each.position),
     )
     gauges = all_gauges(entry)
@@ -89,7 +91,7 @@ def _findings(page: Page, subject: str) -> list[FindingRow]:
     return list(FindingRow.objects.filter(result=page.result, subject=subject)[:LISTED_FINDINGS])
 
 
-def _verdicts(page: Page, row: PodRow) -> dict[str, object]:
+def _verdicts(page: Page, row: ListedPod) -> dict[str, object]:
     if row.status in ("rejected", "evicted"):
         return {}
     question = ask(page.run, "verdicts", step=page.result.step, position=row.position)
@@ -111,7 +113,7 @@ def _relatives(page: Page, entry: PodEntry) -> dict[str, list[tuple[str, PodRow 
         "Stands in for": [entry["replaces"]] if "replaces" in entry else [],
     }
     bare = [column(name.partition("/")[2]) for each in names.values() for name in each]
-    pods = PodRow.objects.filter(result=page.result, name__in=bare)
+    pods = pods_of(page.result).filter(name__in=bare)
     # A StatefulSet's replacement has the name of the evicted pod that it stands in for.
     evicted = {f"{p.namespace}/{p.name}": p for p in pods if p.status == "evicted"}
     living = evicted | {f"{p.namespace}/{p.name}": p for p in pods if p.status != "evicted"}

@@ -10,8 +10,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from poolplanner.results import grid, store
 from poolplanner.results.filters import Filters, shows
-from poolplanner.results.models import FindingRow, Setback, unpacked
-from poolplanner.results.rows import ON_NODE, column
+from poolplanner.results.models import ON_NODE, FindingRow, Setback, unpacked
+from poolplanner.results.rows import column
 from poolplanner.results.trials import stated_settings
 from poolplanner.results.usage import gauge, gauges, is_gpu
 from poolplanner.results.views.compare import baseline

@@ -4,6 +4,7 @@ from collections import Counter
 
 from poolplanner.results import store
 from poolplanner.scenarios.models import Run, Scenario
+from scheduling.report.result import Report
 
 GI = 2**30
 
@@ -80,5 +81,5 @@ def report(nodes, pods, **fields):
 def saved(report):
     scenario = Scenario.objects.create(name="saved")
     run = Run.objects.create(scenario=scenario, state="done", headline=report["headline"])
-    store.save(run, report)
+    store.save(run, Report(report))
     return run

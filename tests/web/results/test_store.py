@@ -2,7 +2,9 @@ import orjson
 import pytest
 
 from poolplanner.results import store
-from poolplanner.results.models import Chunk, PodRow
+from poolplanner.results.models import Chunk, PodBlock, PodRow
+from poolplanner.scenarios import services
+from scheduling.report import result
 from tests.web.results.reports import node, pod, report, saved
 
 pytestmark = pytest.mark.django_db
@@ -10,7 +12,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 50])
 def test_the_report_streams_back_byte_for_byte(monkeypatch, count):
-    monkeypatch.setattr(store, "PODS_PER_CHUNK", 2)
+    monkeypatch.setattr(result, "USUAL_BLOCK", 2)
     pods = [pod(f"web-{index}", "a", later={"z": 1, "a": "é\0"}) for index in range(count)]
     given = report([node("a")], pods, later=[{"step": 1}])
 
@@ -24,16 +26,17 @@ def test_saving_again_replaces_the_result():
     run = saved(report([node("a")], [pod("old-1", "a"), pod("old-2", "a")]))
     second = report([node("b")], [pod("new", "b")])
 
-    store.save(run, second)
+    store.save(run, result.Report(second))
 
     assert orjson.loads(b"".join(store.report_chunks(store.final(run)))) == second
     assert list(PodRow.objects.values_list("name", flat=True)) == ["new"]
 
 
 def test_deleting_a_run_leaves_no_rows():
-    saved(report([node("a")], [pod("web", "a")])).delete()
+    services.delete_run(saved(report([node("a")], [pod("web", "a")])))
 
     assert not PodRow.objects.exists()
+    assert not PodBlock.objects.exists()
     assert not Chunk.objects.exists()
 
 

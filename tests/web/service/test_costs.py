@@ -8,11 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from poolplanner.inventory.models import Snapshot
-from poolplanner.results import store
+from poolplanner.results import pods, store
 from poolplanner.results.models import PodRow, Result
 from poolplanner.scenarios import jobs, services, tasks
 from poolplanner.scenarios.models import Run
 from scheduling.reading import screen
+from scheduling.report import pods as listing
 from tests.builders import deployment, node, own
 
 
@@ -76,7 +77,7 @@ def test_no_page_or_list_queries_by_the_row_or_parses_a_whole(client, run_jobs, 
     ],
 )
 def test_the_api_pages_and_filters_a_runs_pods(client, run_jobs, monkeypatch, query, wanted):
-    monkeypatch.setattr(store, "PODS_PER_CHUNK", 5)
+    monkeypatch.setattr(listing, "USUAL_BLOCK", 5)
     with run_jobs():
         run = services.create_scenario("shop", cluster(4)).latest_run
 
@@ -91,17 +92,19 @@ def test_the_api_pages_and_filters_a_runs_pods(client, run_jobs, monkeypatch, qu
 
 def test_a_run_cancelled_between_two_writes_leaves_no_result(db, monkeypatch):
     run, insert = services.create_scenario("shop", cluster(4)).latest_run, store.bulk.insert
-    sizes = []
+    writes = []
 
     def cancelling(table, columns, rows):
         insert(table, columns, rows)
         if table == PodRow._meta.db_table:
-            sizes.append(len(rows))
+            writes.append(rows)
             jobs.cancel(run)
 
-    monkeypatch.setattr(store, "ROWS_PER_WRITE", 5)
+    monkeypatch.setattr(listing, "USUAL_BLOCK", 5)
+    monkeypatch.setattr(pods, "BLOCKS_PER_WRITE", 1)
     monkeypatch.setattr(store.bulk, "insert", cancelling)
     tasks.execute_run(str(run.id))
 
-    assert (Run.objects.get().state, sizes) == ("cancelled", [5])
+    assert (Run.objects.get().state, len(writes)) == ("cancelled", 1)
     assert not Result.objects.exists()
+    assert not PodRow.objects.exists()
