@@ -41,14 +41,14 @@ def shown(key: str) -> str:
 
 
 class LinedMap(dict[str, Any]):
-    """A YAML mapping with the line of each key."""
+    """A mapping with the line of each key."""
 
     __slots__ = ("lines",)
     lines: dict[str, int]
 
 
 class LinedList(list[Any]):
-    """A YAML sequence with the line of each entry."""
+    """A sequence with the line of each entry."""
 
     __slots__ = ("lines",)
     lines: list[int]
@@ -64,5 +64,3 @@ class Document:
     envelope: Object | None = None
     # Whether the lines of its fields are worth keeping.
     detailed: bool = False
-    # JSON has no lines of its own; they are worked out from this text if they are needed.
-    text: str = ""

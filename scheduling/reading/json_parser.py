@@ -1,146 +1,172 @@
-"""JSON documents, with a list streamed item by item.
+"""JSON documents, built from ijson's events so that a list streams item by item.
 
-Only the punctuation around a list's items is read here. Each value goes to the standard
-library's C scanner, which says where it ended or failed, so objects and errors have lines.
+ijson tells no positions. So it is fed up to the end of each line that matters, and the events
+that come out then are on that line.
 """
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from itertools import chain
 from typing import Any
+
+import ijson
 
 from scheduling.model.errors import InputError
 from scheduling.model.source import Object, Source
 from scheduling.reading import limits
-from scheduling.reading.documents import TEMPLATE, TOO_DEEP, TOO_FULL, Document, may_be_list
+from scheduling.reading.documents import (
+    TEMPLATE,
+    TOO_DEEP,
+    Document,
+    LinedList,
+    LinedMap,
+    may_be_list,
+)
 from scheduling.reading.stream import TextStream
 
-_TOKEN = re.compile(r"[^ \t\r\n]")
-_DECODE = json.JSONDecoder().raw_decode
-# A value that fails or ends this near the end of the text may go on in the next piece.
-_MARGIN = 16
+Event = tuple[str, Any]
+
+_EVERY_LINE = re.compile(rb"\n")
+# The brace of an object never follows a colon, as those of most of its fields do.
+_OBJECT_LINE = re.compile(rb"\{(?<!: \{)(?<!:\{).*\n?")
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_CUT_SHORT = "the file is cut short: the JSON ends in the middle of a value"
+_FAULT_COLUMN = 40  # of the excerpt that ijson's C parser puts on the second line of an error
 
 
 class JsonParser:
     def __init__(self, stream: TextStream, start: str) -> None:
         self._stream = stream
-        self._text = start
-        self._at = 0
-        self._line = 1
-        self._line_counted_to = 0
+        self._line = 1  # the last that was fed
+        self._detailed = True
+        self._events: Iterator[Event] = chain.from_iterable(self._batches(start))
 
     def documents(self) -> Iterator[Document]:
-        while token := self._token():
-            if token == "[":
-                yield from self._items({"kind": "List"})
-                yield Document({"kind": "List", "items": []}, self._current_line())
-            elif token == "{":
-                yield from self._root()
-            else:
-                raise self._invalid("expected an object or an array")
+        try:
+            for event, _ in self._events:
+                if event == "start_array":
+                    yield from self._items({"kind": "List"})
+                    yield Document({"kind": "List", "items": []}, self._line)
+                elif event == "start_map":
+                    yield from self._root()
+                else:
+                    raise self._error("invalid JSON: expected an object or an array")
+        except RecursionError:
+            raise self._error(TOO_DEEP) from None
 
     def _root(self) -> Iterator[Document]:
-        line, text, start = self._current_line(), self._text, self._at
-        root: Object = {}
-        for count, _ in enumerate(self._entries("}")):
-            if 2 * count > limits.OBJECT_VALUES:
-                raise self._error(TOO_FULL)
-            if self._token() != '"':
-                raise self._invalid("expected a key in double quotes")
-            key = self._value()[0]
-            self._expect(":")
-            if key == "items" and self._token() == "[" and may_be_list(root):
+        line, root = self._line, LinedMap()
+        root.lines = {}
+        while (key := next(self._events)[1]) is not None:
+            root.lines[key] = self._line
+            event, value = next(self._events)
+            if key == "items" and event == "start_array" and may_be_list(root):
                 yield from self._items(root)
                 root[key] = []
             else:
-                root[key] = self._value()[0]
-        yield self._document(root, line, None, start if text is self._text else self._at)
+                root[key] = self._lined(event, value)
+        yield self._document(root, line, None)
 
     def _items(self, envelope: Object) -> Iterator[Document]:
-        for _ in self._entries("]"):
-            line = self._current_line()
-            value, start = self._value()
-            yield self._document(value, line, envelope, start)
-
-    def _document(self, value: Any, line: int, envelope: Object | None, start: int) -> Document:
-        self._stream.object_ended()
-        if self._stream.size > limits.FIELD_LINES_SIZE or self._current_line() == line:
-            return Document(value, line, envelope)
-        return Document(value, line, envelope, True, self._text[start : self._at])
-
-    def _entries(self, closing: str) -> Iterator[None]:
-        """Steps over an opening bracket, and stops before each entry up to the closing one."""
-        self._at += 1
-        if self._token() == closing:
-            self._at += 1
-            return
-        while True:
-            self._token()
-            yield
-            if self._expect("," + closing) == closing:
+        for event, value in self._events:
+            if event == "end_array":
                 return
+            line = self._line
+            yield self._document(self._lined(event, value), line, envelope)
 
-    def _expect(self, allowed: str) -> str:
-        token = self._token()
-        if not token or token not in allowed:
-            raise self._invalid("expected " + " or ".join(f"`{mark}`" for mark in allowed))
-        self._at += 1
-        return token
+    def _document(self, value: Any, line: int, envelope: Object | None) -> Document:
+        self._stream.object_ended()
+        return Document(value, line, envelope, self._detailed and self._line > line)
 
-    def _token(self) -> str:
-        """Moves to the next character that is not space and returns it, or "" at the end."""
-        while not (match := _TOKEN.search(self._text, self._at)):
-            self._at = len(self._text)
-            if not self._read_more():
-                return ""
-        self._at = match.start()
-        return match[0]
+    def _lined(self, event: str, value: Any) -> Any:
+        """The value that starts with this event. Early in a file, its fields have their lines."""
+        if self._detailed and event == "start_map":
+            fields = LinedMap()
+            fields.lines = {}
+            while (key := next(self._events)[1]) is not None:
+                fields.lines[key] = self._line
+                event, value = next(self._events)
+                fields[key] = value if event == "string" else self._lined(event, value)
+            return fields
+        if self._detailed and event == "start_array":
+            entries = LinedList()
+            entries.lines = []
+            while (entry := next(self._events))[0] != "end_array":
+                entries.lines.append(self._line)
+                entries.append(self._lined(*entry))
+            return entries
+        return _plain(event, value, self._events)
 
-    def _value(self) -> tuple[Any, int]:
-        """The next value, and where in the text it starts."""
-        self._token()
-        while True:
+    def _batches(self, text: str) -> Iterator[list[Event]]:
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        for part in self._parts(text):
+            # Past Python's own limit on digits, ijson's C parser goes on with a missing value.
+            if len(part) > limits.DIGITS and b"0" * limits.DIGITS in part.translate(_AS_ZEROS):
+                raise self._error("a number has thousands of digits")
             try:
-                value, end = _DECODE(self._text, self._at)
-            except json.JSONDecodeError as error:
-                unended = error.msg.startswith("Unterminated")
-                if (unended or error.pos + _MARGIN > len(self._text)) and self._read_more():
-                    continue
-                self._at = len(self._text) if unended else error.pos
-                raise self._invalid(error.msg.lower().removesuffix(" at")) from None
-            except RecursionError:
-                raise self._error(TOO_DEEP) from None
-            except ValueError:
-                raise self._error("a number has thousands of digits") from None
-            if end + _MARGIN <= len(self._text) or not self._read_more():
-                start, self._at = self._at, end
-                return value, start
+                parser.send(part)
+            except ijson.JSONError as error:
+                raise self._invalid(error, part) from None
+            except UnicodeDecodeError:
+                raise self._error("invalid JSON: a `\\u` escape is half a character") from None
+            except InvalidOperation:
+                raise self._error("a number is out of range") from None
+            yield events
+            events.clear()
+        try:
+            parser.close()
+        except ijson.JSONError:
+            raise self._error(_CUT_SHORT) from None
+        yield events
 
-    def _read_more(self) -> bool:
-        if not self._stream.peek():
-            return False
-        self._current_line()
-        pieces = [self._text[self._at :], self._stream.read()]
-        # Doubling keeps the work on one very large value linear.
-        while self._stream.peek() and sum(map(len, pieces)) < 2 * len(pieces[0]):
-            pieces.append(self._stream.read())
-        self._text = "".join(pieces)
-        self._at = self._line_counted_to = 0
-        return True
+    def _parts(self, text: str) -> Iterator[bytes]:
+        newlines = 0
+        while text:
+            self._detailed = self._stream.size <= limits.FIELD_LINES_SIZE and "\n" in text
+            cuts = _EVERY_LINE if self._detailed else _OBJECT_LINE
+            data, start = text.encode(), 0
+            for end in [*map(re.Match.end, cuts.finditer(data)), len(data)]:
+                if part := data[start:end]:
+                    newlines += part.count(b"\n")
+                    self._line, start = newlines + (part[-1:] != b"\n"), end
+                    yield part
+            text = self._stream.read()
 
-    def _current_line(self) -> int:
-        self._line += self._text.count("\n", self._line_counted_to, self._at)
-        self._line_counted_to = self._at
-        return self._line
-
-    def _invalid(self, problem: str) -> InputError:
-        if "{{" in self._text[max(self._at - 1, 0) : self._at + 2]:
+    def _invalid(self, error: Exception, part: bytes) -> InputError:
+        """Only the first line of ijson's message is shown, since its excerpt may hold a secret."""
+        message = error.args[0] if isinstance(error.args[0], bytes) else str(error).encode()
+        problem, excerpt, *_ = *message.split(b"\n"), b""
+        before, after = excerpt[:_FAULT_COLUMN].lstrip(), excerpt[_FAULT_COLUMN:]
+        if (start := re.sub(rb"[\r\n]", b" ", part).find(before + after)) >= 0:
+            self._line -= part.count(b"\n", max(start + len(before) - 1, 0), -1)
+        if b"{{" in before[-2:] + after[:2]:
             return self._error(TEMPLATE)
-        if not self._stream.peek() and re.fullmatch(r"[\w.\\-]*\s*", self._text[self._at :]):
-            return self._error("the file is cut short: the JSON ends in the middle of a value")
-        return self._error(f"invalid JSON: {problem}")
+        cause = problem.decode(errors="replace").split(" error: ")[-1].rstrip(".")
+        return self._error(f"invalid JSON: {cause}")
 
     def _error(self, cause: str) -> InputError:
-        return InputError(cause, Source(self._stream.name, self._current_line()))
+        return InputError(cause, Source(self._stream.name, self._line))
+
+
+def _plain(event: str, value: Any, events: Iterator[Event]) -> Any:
+    """The value that starts with this event. A large dump spends much of its time here."""
+    if event == "start_map":
+        fields = {}
+        for _, key in events:
+            if key is None:
+                break
+            event, value = next(events)
+            fields[key] = value if event == "string" else _plain(event, value, events)
+        return fields
+    if event == "start_array":
+        entries = []
+        for event, value in events:
+            if event == "end_array":
+                break
+            entries.append(value if event == "string" else _plain(event, value, events))
+        return entries
+    return float(value) if type(value) is Decimal else value

@@ -11,11 +11,6 @@ from scheduling.reading.documents import Document, LinedList, LinedMap
 
 def locate(document: Document, file: str, kept: dict[str, Any]) -> Source:
     """The document's place, with the lines of the fields that were `kept` of it."""
-    raw, offset = document.value, 0
-    if document.text:
-        from scheduling.reading.yaml_parser import with_lines
-
-        raw, offset = with_lines(document.text), document.line - 1
     lines: dict[str, int] = {}
 
     def visit(raw: Any, kept: Any, path: str, parent_line: int) -> None:
@@ -38,9 +33,9 @@ def locate(document: Document, file: str, kept: dict[str, Any]) -> Source:
         for child_path, raw_child, kept_child, line in children:
             # A field on its parent's line is found through the parent.
             if line != parent_line:
-                lines[sys.intern(child_path)] = line + offset
+                lines[sys.intern(child_path)] = line
             if child_path != "status.images":
                 visit(raw_child, kept_child, child_path, line)
 
-    visit(raw, kept, "", document.line - offset)
+    visit(document.value, kept, "", document.line)
     return Source(file, document.line, lines)

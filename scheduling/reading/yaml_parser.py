@@ -62,14 +62,6 @@ def yaml_documents(stream: TextStream, text: str | None = None) -> Iterator[Docu
         raise _syntax_error(error, stream) from None
 
 
-def with_lines(json_text: str) -> Any:
-    """A JSON value with the lines of its fields, or None for the rare JSON that is not YAML."""
-    try:
-        return _Builder(json_text, "").only_value()
-    except (YAMLError, InputError):
-        return None
-
-
 def _syntax_error(error: YAMLError, stream: TextStream) -> InputError:
     lines = stream.recent_lines()
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
@@ -105,10 +97,6 @@ class _Builder:
         self._written = 0
         self._aliased = 0
         self._ceiling = limits.OBJECT_VALUES
-
-    def only_value(self) -> Any:
-        self._next(), self._next()
-        return self._value(self._next(), 0)
 
     def documents(self, stream: TextStream) -> Iterator[Document]:
         self._next()

@@ -45,7 +45,7 @@ CASES = {
     "binary data": (b"\x89PNG\r\n\x1a\n\0\0", 1, "binary data"),
     "another encoding": (b"kind: Pod\n# caf\xe9 au lait\n", 2, "UTF-8"),
     "terminal colours": (POD.replace("spec", "\x1b[1mspec"), 7, "control characters"),
-    "JSON with no comma": (POD_JSON.replace('"web",', '"web"'), 6, "invalid JSON: expecting ','"),
+    "JSON with no comma": (POD_JSON.replace('"web",', '"web"'), 6, "invalid JSON: .*expect ','"),
     "JSON cut short": (POD_JSON[:60], 5, "cut short"),
     "JSON cut in a word": (POD_JSON[:30], 3, "cut short"),
     "YAML cut short": (POD[:-4], 16, "cut short"),
