@@ -17,7 +17,7 @@ from scheduling.model.resources import is_extended
 from scheduling.report.groups import Grouping
 from scheduling.report.schema import PendingEntry, ReasonEntry
 from scheduling.report.verdicts import causes
-from scheduling.scheduler.arrays import Indices, Mask
+from scheduling.scheduler.arrays import Indices, Mask, distinct
 from scheduling.scheduler.cycle import Cycle, refusals
 from scheduling.scheduler.framework import Check, split
 from scheduling.scheduler.scheduler import Scheduler
@@ -95,15 +95,17 @@ class Diagnosis:
         for wish in (*wishes, table.tolerated_by(template)):
             if (nodes & wish).any():
                 nodes = nodes & wish
-        return [self.grouping.names[i] for i in np.unique(self.grouping.ids[nodes]).tolist()]
+        return [self.grouping.names[i] for i in distinct(self.grouping.ids[nodes])]
 
     def _reasons(self, cycle: Cycle, nodes: Mask) -> Iterator[ReasonEntry]:
         for stage, found in groupby(refusals(cycle.stages, nodes), key=lambda r: r.stage):
             refused = list(found)
             # Each node's set of failed checks, numbered so that equal sets share a number.
             sets = np.zeros(len(nodes), np.int64)
-            for refusal in refused:
-                sets = np.unique(sets * 2 + refusal.nodes, return_inverse=True)[1]
+            for count, refusal in enumerate(refused, 1):
+                sets = sets * 2 + refusal.nodes
+                if count % 32 == 0:  # Numbering them afresh keeps the bits within an integer.
+                    sets = np.unique(sets, return_inverse=True)[1]
             failing = np.logical_or.reduce([refusal.nodes for refusal in refused]).nonzero()[0]
             for _, alike in split(failing, sets):
                 checks = [refusal.check for refusal in refused if refusal.nodes[alike[0]]]

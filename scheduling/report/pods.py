@@ -34,7 +34,7 @@ class ClusterBlock(Block):
         self.counts: Counter[tuple[str | None, PodStatus]] = Counter(
             map(attrgetter("workload", "status"), pods)
         )
-        self._misfits = grouping.misfits(pods)
+        self.misfits = grouping.misfits(pods)
 
     def entries(self) -> list[PodEntry]:
         entries = []
@@ -55,8 +55,8 @@ class ClusterBlock(Block):
             }
             if (pod.gone_at is not None or not pod.ready) and pod.placed:
                 entry["unready"] = True
-            if pod.id in self._misfits:
-                entry[self._misfits[pod.id]] = True
+            if pod.id in self.misfits:
+                entry[self.misfits[pod.id]] = True
             if pod.preempted_by:
                 entry["preempted_by"] = pod.preempted_by
             if pod.replaces:
@@ -73,17 +73,18 @@ class ClusterBlock(Block):
 class _Listed(NamedTuple):
     blocks: dict[int, ClusterBlock]  # by the id of the first pod
     pools: dict[str, Pool]
-    nodes: dict[str, tuple[str, Amounts]]  # the group and the size of each
+    groups: list[str]  # by node
+    sizes: dict[str, Amounts]  # by the name of a node
 
 
 class PodLister:
     """Lists the pods of a cluster or of its forks, and keeps the last list to take blocks from.
 
-    A block is taken over only while the pools, and the group and size of its nodes, stay the same.
+    A block is taken over only while its entries, and the sizes of its nodes, stay the same.
     """
 
     def __init__(self) -> None:
-        self._last = _Listed({}, {}, {})
+        self._last = _Listed({}, {}, [], {})
 
     def blocks(
         self,
@@ -91,25 +92,23 @@ class PodLister:
         diagnosis: Diagnosis,
         candidates: Mapping[int, list[Candidate]] | None,
     ) -> list[ClusterBlock]:
-        cluster, state, last = grouping.cluster, grouping.cluster.state, self._last
-        nodes = {
-            node.name: (grouping.of_node[state.table.index[node.name]], node.allocatable)
-            for node in state.nodes()
-        }
-        altered = {
-            name
-            for name in nodes.keys() | last.nodes.keys()
-            if nodes.get(name) != last.nodes.get(name)
-        }
-        known = last.blocks if cluster.pools == last.pools else {}
+        cluster, last = grouping.cluster, self._last
+        sizes = {node.name: node.allocatable for node in cluster.state.nodes()}
+        resized = {n for n in sizes.keys() | last.sizes.keys() if sizes.get(n) != last.sizes.get(n)}
+        regrouped = (cluster.pools, grouping.of_node) != (last.pools, last.groups)
         notes, blocks = _notes(cluster, diagnosis, candidates), {}
         for ids, pods in _in_order(cluster):
             own = {i: notes[i] for i in notes.keys() & ids} if notes else {}
-            block = known.get(ids[0])
-            if not block or (block.pods, block.notes) != (pods, own) or block.touches(altered):
+            block = last.blocks.get(ids[0])
+            if (
+                block is None
+                or (block.pods, block.notes) != (pods, own)
+                or block.touches(resized)
+                or (regrouped and block.misfits != grouping.misfits(pods))
+            ):
                 block = ClusterBlock(pods, own, grouping)
             blocks[ids[0]] = block
-        self._last = _Listed(blocks, dict(cluster.pools), nodes)
+        self._last = _Listed(blocks, dict(cluster.pools), grouping.of_node, sizes)
         return list(blocks.values())
 
 

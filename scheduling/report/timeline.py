@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from operator import attrgetter
+from itertools import compress, filterfalse
+from operator import attrgetter, is_not
 from typing import get_args
 
 from scheduling.cluster.cluster import Cluster
@@ -23,10 +24,10 @@ class Timeline:
         self.cluster, self.steps = cluster, list(earlier)
         self.start = cluster.now - (earlier[-1]["elapsed"] if earlier else 0)
         # What was refused from the start is news in step 0, unlike what was placed.
-        known = cluster.pods.items()
-        self._pods = (
-            cluster.pods.copy() if earlier else {i: p for i, p in known if p.status != "rejected"}
-        )
+        self._pods = cluster.pods.copy()
+        for pod in () if earlier else cluster.pods.values():
+            if pod.status == "rejected":
+                del self._pods[pod.id]
         self._reservations = dict(cluster.reservations)
         if not earlier:
             self.record("start", "Before the changes")
@@ -34,13 +35,13 @@ class Timeline:
     def record(self, action: str, description: str) -> None:
         cluster, before = self.cluster, self._pods
         self._pods = cluster.pods.copy()
-        changed = [
-            pod
-            for pod in self._pods.values()
-            if (earlier := before.get(pod.id)) is None or earlier.status != pod.status
-        ]
-        removed = [pod for pod in before.values() if pod.placed and pod.id not in self._pods]
-        tally = Counter(map(attrgetter("status"), self._pods.values()))
+        # Few pods change in a step, so all are passed over without a loop in Python.
+        pods = self._pods.values()
+        touched = compress(pods, map(is_not, pods, map(before.get, self._pods)))
+        changed = [p for p in touched if p.id not in before or before[p.id].status != p.status]
+        gone = (before[pod_id] for pod_id in filterfalse(self._pods.__contains__, before))
+        removed = [pod for pod in gone if pod.placed]
+        tally = Counter(map(attrgetter("status"), pods))
         pending = Diagnosis(cluster, Grouping(cluster)).entries if cluster.pending else []
         self.steps.append(
             {

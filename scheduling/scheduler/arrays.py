@@ -25,6 +25,13 @@ def dense(counts: Mapping[int, int], size: int) -> Ints:
     return column
 
 
+def distinct(values: Ints | Indices) -> list[int]:
+    """In rising order. Most often they are all the same, which takes no sorting to see."""
+    if len(values) and not np.count_nonzero(values != values[0]):
+        return [values.item(0)]
+    return sorted(set(values.tolist()))
+
+
 def count(counts: dict[K, int], key: K, change: int) -> None:
     if total := counts.get(key, 0) + change:
         counts[key] = total

@@ -9,7 +9,7 @@ import numpy as np
 
 from scheduling.model.pods import Pod, PodTemplate
 from scheduling.model.source import Object
-from scheduling.scheduler.arrays import Indices, Ints, Mask, Scores, dense
+from scheduling.scheduler.arrays import Indices, Ints, Mask, Scores, dense, distinct
 from scheduling.scheduler.lineup import Lineup
 from scheduling.scheduler.state import ClusterState
 
@@ -28,7 +28,7 @@ def because(cause: str) -> Explain:
 def split(nodes: Indices, keys: Any) -> Iterator[tuple[int, Indices]]:
     """Group nodes by their value in a column of small integers."""
     values = keys[nodes]
-    for value in sorted(set(values.tolist())):
+    for value in distinct(values):
         yield value, nodes[values == value]
 
 
