@@ -48,7 +48,7 @@ class Simulation:
         self.input = screen(objects)
         self.inventory = inventory = Inventory(self.input)
         planned = _planned(inventory)
-        check_extent(inventory, planned)
+        self._extent = check_extent(inventory, planned)
         self.as_of = building.latest_time(inventory)
         self.cluster = Cluster(self.as_of or building.DEFAULT_TIME)
         finished = building.apply(self.cluster, inventory)
@@ -91,6 +91,7 @@ class Simulation:
         later = copy.copy(self)
         later.input, later.inventory = self.input + further, self.inventory.plus(fresh)
         later.read = {**self.read, "read": later.inventory.counts()}
+        later._extent = self._extent.plus(_planned(added))
         later.cluster = self.cluster.fork()
         if planned := _planned(later.inventory):
             later._make(planned[made:steps], watch)

@@ -38,19 +38,26 @@ _LIMITS = {
 }
 
 
-def check_extent(inventory: Inventory, changes: Sequence[Change]) -> None:
+def check_extent(inventory: Inventory, changes: Sequence[Change]) -> Extent:
     """Raises InputError, at the object or change that passes a limit."""
-    tally = _Tally()
-    tally.add_objects(inventory)
-    for number, change in enumerate(changes, 1):
-        tally.add_change(f"change {number}", change)
+    extent = Extent()
+    extent.add_objects(inventory)
+    return extent.plus(changes)
 
 
-class _Tally:
+class Extent:
     def __init__(self) -> None:
         self._totals: Counter[str] = Counter()
         self._sizes: Counter[str] = Counter()  # the replicas or nodes of each workload and pool
         self._claims: Counter[str] = Counter()
+
+    def plus(self, changes: Sequence[Change]) -> Extent:
+        """A copy with further changes. Raises InputError."""
+        later = Extent()
+        vars(later).update({name: counts.copy() for name, counts in vars(self).items()})
+        for change in changes:
+            later._add_change(f"change {later._totals['changes'] + 1}", change)
+        return later
 
     def add_objects(self, inventory: Inventory) -> None:
         for obj in inventory.of(*WORKLOAD_KINDS):
@@ -65,7 +72,7 @@ class _Tally:
             self._add_autoscalers(inventory, autoscalers)
         self._add_nodes(inventory)
 
-    def add_change(self, who: str, change: Change) -> None:
+    def _add_change(self, who: str, change: Change) -> None:
         self._add("changes", 1, who, change.source)
         if change.action == "scale":
             self._scale(change.workload, change.replicas, who, change.source)

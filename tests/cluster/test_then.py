@@ -19,7 +19,8 @@ def later(*changes):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_it_equals_a_fresh_run_and_leaves_the_original_alone(seed):
+def test_it_equals_a_fresh_run_and_leaves_the_original_alone(seed, monkeypatch):
+    monkeypatch.setattr("scheduling.report.pods.USUAL_BLOCK", 2)
     objects, planned = some_scenario(seed)
     first, rest = planned[: seed % 4], planned[seed % 4 :]
     objects += [scenario(*first)] if first else []
@@ -62,6 +63,13 @@ def test_a_change_that_fails_leaves_the_original_and_the_collector_alone():
         base.then([later(on("drain", "a"), on("drain", "c"))])
     assert base.report().to_dict() == run(*CLUSTER)
     assert gc.get_threshold() == threshold
+
+
+def test_its_changes_count_towards_the_limits_with_those_before():
+    base = Simulation([*CLUSTER, scenario(*[on("cordon", "a")] * 999)], steps=0)
+    base.then([later(on("cordon", "b"))], steps=0)
+    with pytest.raises(InputError, match="with change 1001 there are more changes"):
+        base.then([later(on("cordon", "b"), on("cordon", "b"))], steps=0)
 
 
 def test_the_footprint_grows_with_pods_that_no_object_states():
