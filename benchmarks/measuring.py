@@ -34,6 +34,7 @@ class Reference(NamedTuple):
     seconds: float
     cpu_seconds: float
     placed: int
+    stopped: bool
 
 
 def apart(function: Callable[..., T], *arguments: Any) -> T:
@@ -81,10 +82,11 @@ def _counts(report: Path) -> dict[str, int]:
     return counts
 
 
-def real_scheduler(path: Path) -> Reference:
+def real_scheduler(path: Path, most_seconds: float) -> Reference:
     """From its first decision to its last. Creating the pods is not counted."""
-    command = [sys.executable, "-m", "tests.conformance.settle"]
+    command = [sys.executable, "-m", "tests.conformance.settle", f"--most-seconds={most_seconds}"]
     root = Path(__file__).parent.parent
     output = subprocess.run([*command, path], cwd=root, capture_output=True, check=True).stdout
     result = json.loads(output)
-    return Reference(result["seconds"], result["cpu_seconds"], result["total"]["scheduled"])
+    placed = result["total"]["scheduled"]
+    return Reference(result["seconds"], result["cpu_seconds"], placed, result["stopped"])

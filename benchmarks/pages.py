@@ -20,7 +20,9 @@ import psutil
 
 from benchmarks.make_cluster import cluster
 from benchmarks.measuring import write_list
+from benchmarks.questions import WHAT_IFS
 from benchmarks.serving import Service, serving
+from scheduling.planning.asking import scenario_of
 
 REPEATS = 20
 PAGES = {
@@ -59,8 +61,8 @@ def upload(service: Service, path: Path) -> Any:
     return scenario
 
 
-def run(service: Service, what: str, run_id: str, workers: list[psutil.Process]) -> None:
-    """Prints what the workers spend, and how long another client's write waits meanwhile."""
+def run(service: Service, what: str, run_id: str, workers: list[psutil.Process]) -> float:
+    """The workers' seconds. It prints them, and how long another client's write waits meanwhile."""
     before, longest = cpu_seconds(*workers), 0.0
     other = f"clusters/{service.api('clusters/', {'name': 'other'})['id']}/"
     with ThreadPoolExecutor(1) as waiter:
@@ -74,18 +76,12 @@ def run(service: Service, what: str, run_id: str, workers: list[psutil.Process])
         raise SystemExit(f"{what} failed: {ended.result()['error']}")
     spent, memory = cpu_seconds(*workers) - before, max(megabytes({each}) for each in workers)
     print(f"{what}: {spent:.1f} s, {memory:,.0f} MB; another's write took at most {longest:.2f} s")
+    return spent
 
 
-def what_if(service: Service, scenario: Any) -> str:
-    """The id of a run that drains one node."""
-    pod = service.api(f"runs/{scenario['run']['id']}/pods/?page_size=1")["results"][0]
-    changes = {
-        "apiVersion": "poolplanner/v1",
-        "kind": "Scenario",
-        "metadata": {"name": "drain"},
-        "spec": {"changes": [{"action": "drain", "nodes": {"names": [pod["node"]]}}]},
-    }
-    service.api(f"scenarios/{scenario['id']}/manifests/", changes)
+def what_if(service: Service, scenario: Any, change: Any) -> str:
+    """The id of a run with this change, after any earlier ones."""
+    service.api(f"scenarios/{scenario['id']}/manifests/", scenario_of(change))
     return str(service.api("runs/", {"scenario": scenario["id"]})["id"])
 
 
@@ -108,8 +104,10 @@ def main(dump: Path | None) -> None:
         service.finished(small["run"]["id"])
         workers = service.process.children()
         large = upload(service, large_file)
-        run(service, "Its run", large["run"]["id"], workers)
-        run(service, "Draining a node", what_if(service, large), workers)
+        full = run(service, "Its run", large["run"]["id"], workers)
+        for name, change in WHAT_IFS.items():
+            spent = run(service, name.capitalize(), what_if(service, large, change), workers)
+            print(f"  {spent / full:.1%} of the run")
         print("\n| Page | 100 nodes | 5,000 nodes | Ratio | Size at 5,000 |\n|---|---|---|---|---|")
         for name, address in PAGES.items():
             (few, _), (many, size) = page(service, address, small), page(service, address, large)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +17,7 @@ from benchmarks.make_trace import trace
 from benchmarks.measuring import Run, apart, command_line, real_scheduler, write_list
 from benchmarks.rules import broken_rules
 
-# kube-scheduler gets only the first pods of the 1,000-node cluster: creating all takes minutes.
-FIRST_PODS = 2000
-MEDIUM_PODS = 30_000
+EARLY_STOP_SECONDS = 300
 HARD_NODES, GROWTH = 500, 4
 
 
@@ -50,17 +50,18 @@ def _write_dump(path: Path) -> None:
     make_dump.write(make_dump.dump(5000, 150_000), path)
 
 
-def _race(bench: Bench, name: str, path: Path, least: int, start: Path | None = None) -> Line:
-    """With `start`, kube-scheduler is given only that first part of the input."""
-    run = bench.run(path)
-    target = f"{least}x its pods a second" if start else f"{least}x; pods within 1%"
+def _race(bench: Bench, name: str, path: Path, least: int, most_seconds: float = math.inf) -> Line:
+    """kube-scheduler's minutes even out a machine's bad moments. We take the middle of three."""
+    target = f"{least}x; pods within 1%"
     if not bench.has_scheduler:
+        run = bench.run(path)
         return Line(name, run, f"{run.placed:,} pods placed; no kube-scheduler", target, None)
-    real = real_scheduler(start or path)
+    before, real = bench.run(path), real_scheduler(path, most_seconds)
+    run = sorted([before, command_line(path), command_line(path)], key=attrgetter("seconds"))[1]
     theirs = f"{real.placed:,} in {real.seconds:.0f} s ({real.cpu_seconds:.0f} of its own CPU)"
-    if start:
-        ratio, agrees = real.seconds / real.placed * MEDIUM_PODS / run.seconds, True
-        theirs = f"the first {theirs}, and was stopped there"
+    if real.stopped:
+        ratio, agrees = (run.placed / run.seconds) / (real.placed / real.seconds), True
+        theirs, target = f"{theirs}, and was stopped there", f"{least}x its pods a second"
     else:
         ratio, agrees = real.seconds / run.seconds, abs(run.placed / real.placed - 1) <= 0.01
     result = f"{ratio:.0f}x; {run.placed:,} pods placed; kube-scheduler placed {theirs}"
@@ -80,19 +81,10 @@ def _trace_objects(path: Path) -> list[Object]:
     return trace(path) if path.is_dir() else list(json.loads(path.read_bytes())["items"])
 
 
-def medium(bench: Bench) -> Iterator[Line]:
-    path, start = bench.input(cluster, 1000, MEDIUM_PODS), bench.input(_first_pods)
-    yield _race(bench, "1,000 nodes, 30,000 pods", path, 200, start)
-
-
-def _first_pods() -> list[Object]:
-    """A DaemonSet pod costs kube-scheduler little, and they would be half of this sample."""
-    return [obj for obj in cluster(1000, FIRST_PODS) if obj["kind"] != "DaemonSet"]
-
-
-def medium_whole(bench: Bench) -> Iterator[Line]:
-    """kube-scheduler slows down as a cluster fills, so its first pods flatter it."""
-    yield _race(bench, "1,000 nodes, 30,000 pods, all", bench.input(cluster, 1000, 30_000), 200)
+def medium(bench: Bench, most_seconds: float = EARLY_STOP_SECONDS) -> Iterator[Line]:
+    """kube-scheduler slows down as a cluster fills, so an early stop favours it."""
+    path = bench.input(cluster, 1000, 30_000)
+    yield _race(bench, "1,000 nodes, 30,000 pods", path, 200, most_seconds)
 
 
 def large(bench: Bench) -> Iterator[Line]:
@@ -121,7 +113,8 @@ def hard(name: str, bench: Bench) -> Iterator[Line]:
     ratio = (more.cpu_seconds - idle.cpu_seconds) / (fewer.cpu_seconds - idle.cpu_seconds)
     result = f"{GROWTH}x the pods add {ratio:.1f}x the time; {more.counts['pending']:,} Pending"
     label = f"{name}: {HARD_NODES} nodes, {GROWTH * pods:,} pods"
-    yield Line(label, more, result, f"linear: under {1.5 * GROWTH:.0f}x", ratio < 1.5 * GROWTH)
+    most = 1.5 * GROWTH
+    yield Line(label, more, result, f"linear: under {most:.0f}x", 0 < ratio < most)
 
 
 def dump(suffix: str, bench: Bench) -> Iterator[Line]:
@@ -184,7 +177,7 @@ USUAL: dict[str, Row] = {
     "size": size,
 }
 ON_REQUEST: dict[str, Row] = {
-    "medium-whole": medium_whole,
+    "medium-whole": partial(medium, most_seconds=math.inf),
     "dump-gzip": partial(dump, "json.gz"),
     "dump-yaml": partial(dump, "yaml"),
     "dump-what-if": partial(what_ifs, dumped=True),

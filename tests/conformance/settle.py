@@ -1,16 +1,19 @@
 """Let the real controllers and kube-scheduler place whole manifests, and time the scheduler.
 
-    python -m tests.conformance.settle FILE...
+    python -m tests.conformance.settle [--most-seconds N] FILE...
 
 Prints JSON: pods scheduled and pending per workload, `seconds` from the scheduler's first
-decision to its last, and `cpu_seconds`, what the kube-scheduler process alone used.
+decision to its last, and `cpu_seconds`, what the kube-scheduler process alone used. Past
+`--most-seconds` it is `stopped`, and the pods that it has not reached count as pending.
 No kubelet runs, so a StatefulSet is started in parallel and its claim templates are dropped.
 Bare pods are created before quotas and limit ranges; a pod that those refuse is not listed.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
+import math
 import re
 import ssl
 import sys
@@ -98,7 +101,7 @@ def workload(pod: Object) -> str:
     return f"{kind}/{metadata['namespace']}/{name}"
 
 
-def settle(objects: list[Object]) -> Object:
+def settle(objects: list[Object], most_seconds: float = math.inf) -> Object:
     with api_server() as api:
         api.load([o for o in objects if o["kind"] not in WORKLOADS])
         with controllers(api):
@@ -106,11 +109,13 @@ def settle(objects: list[Object]) -> Object:
             api.load([o for o in objects if o["kind"] in WORKLOADS])
             unbound = count_when_steady(api)
         api.hang_up()
-        port, started = free_port(), time.monotonic()
+        port, started, stopped = free_port(), time.monotonic(), False
         with scheduler(api, verbosity=0, port=port):
             while (now := metrics(api, port))["scheduled"] + now["waiting"] < unbound:
                 if not now["scheduled"]:
                     started = time.monotonic()
+                if stopped := time.monotonic() - started >= most_seconds:
+                    break
                 print(f"{now['scheduled']:.0f} of {unbound} scheduled", end="\r", file=sys.stderr)
                 time.sleep(0.5)
             seconds = time.monotonic() - started
@@ -119,6 +124,7 @@ def settle(objects: list[Object]) -> Object:
             workloads[workload(pod)]["scheduled" if pod["spec"].get("nodeName") else "pending"] += 1
     return {
         "seconds": round(seconds, 2),
+        "stopped": stopped,
         "cpu_seconds": round(now["cpu"], 2),
         "total": sum(workloads.values(), Counter()),
         "workloads": dict(sorted(workloads.items())),
@@ -126,4 +132,8 @@ def settle(objects: list[Object]) -> Object:
 
 
 if __name__ == "__main__":
-    print(json.dumps(settle(read(sys.argv[1:])), indent=1))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("files", nargs="+")
+    parser.add_argument("--most-seconds", type=float, default=math.inf)
+    given = parser.parse_args()
+    print(json.dumps(settle(read(given.files), given.most_seconds), indent=1))
