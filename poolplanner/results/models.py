@@ -11,6 +11,7 @@ from django.db import models
 from poolplanner.scenarios.models import Job
 
 ON_NODE = ("running", "scheduled")
+UNPLACED = models.Q(setback__isnull=False)
 
 
 def packed(value: object) -> bytes:
@@ -125,7 +126,10 @@ class PodRow(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["block", "index"], name="podrow_index")]
-        indexes = [models.Index(fields=["block", "node"], name="podrow_block_node")]
+        indexes = [
+            models.Index(fields=["block", "node"], name="podrow_block_node"),
+            models.Index(fields=["block"], condition=UNPLACED, name="podrow_unplaced"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

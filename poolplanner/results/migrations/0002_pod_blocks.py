@@ -99,4 +99,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             "podrow", models.Index(fields=["block", "node"], name="podrow_block_node")
         ),
+        migrations.AddIndex(
+            "podrow",
+            models.Index(
+                fields=["block"], condition=models.Q(setback__isnull=False), name="podrow_unplaced"
+            ),
+        ),
     ]

@@ -5,7 +5,7 @@ from django.db.models import Count, Min, Q
 from django.http import HttpResponse
 
 from poolplanner.results.filters import Filters, shows
-from poolplanner.results.models import FindingRow, Setback, unpacked
+from poolplanner.results.models import UNPLACED, FindingRow, Setback, unpacked
 from poolplanner.results.reasons import breakdown, waits_for_scheduler
 from poolplanner.results.rows import column
 from poolplanner.results.views.frame import Page
@@ -28,7 +28,8 @@ def setbacks(page: Page, status: PodStatus) -> HttpResponse:
     rows = Setback.objects.filter(result=page.result, status=status)
     total = rows.count()
     if filters.active:
-        rows = rows.filter(position__in=filters.listed_pods(page.result).values("setback"))
+        unplaced = filters.listed_pods(page.result).filter(UNPLACED)
+        rows = rows.filter(position__in=unplaced.values("setback"))
     shown = Paginator(rows, SETBACKS_PER_PAGE).get_page(page.request.GET.get("page"))
     return page.render(
         "pending.html" if status == "pending" else "turned_away.html",

@@ -10,7 +10,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from poolplanner.results import grid, store
 from poolplanner.results.filters import Filters, shows
-from poolplanner.results.models import ON_NODE, FindingRow, Setback, unpacked
+from poolplanner.results.models import ON_NODE, UNPLACED, FindingRow, Setback, unpacked
 from poolplanner.results.rows import column
 from poolplanner.results.trials import stated_settings
 from poolplanner.results.usage import gauge, gauges, is_gpu
@@ -38,7 +38,7 @@ def placement(page: Page) -> HttpResponse:
     shown = Paginator(sections, grid.SECTIONS_PER_PAGE).get_page(page.request.GET.get("page"))
     grid.lay_out(page.result, filters, list(shown))
     pending = Setback.objects.filter(result=page.result, status="pending")
-    unplaced = filters.listed_pods(page.result).exclude(status__in=ON_NODE)
+    unplaced = filters.listed_pods(page.result).filter(UNPLACED)
     return page.render(
         "placement.html",
         tab="placement",
