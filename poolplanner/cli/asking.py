@@ -1,6 +1,5 @@
 """What the commands that answer a question share: their input, and the forms of their answers."""
 
-import atexit
 import functools
 import gc
 from collections.abc import Callable
@@ -66,9 +65,9 @@ def question(ask: Callable[..., str | bytes]) -> click.Command:
         reading = {
             name: options.pop(name) for name in ("namespace", "level", "surge", "idle_cron_jobs")
         }
-        atexit.register(gc.freeze)  # Python's last collection would look through the whole cluster.
         with refusing_bad_input(), collecting_seldom():
             text = ask(read_objects(inputs, **reading), **options)
+            gc.freeze()  # The process ends now, and a collection would look through the cluster.
         click.echo(text, nl=text[-1:] not in ("\n", b"\n"))
 
     return click.command(epilog=EPILOG)(inputs_argument(namespace_option(load_options(command))))
