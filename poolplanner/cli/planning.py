@@ -15,6 +15,7 @@ from scheduling.planning.resilience import table as resilience_table
 from scheduling.planning.runbook import document
 from scheduling.reading import Input, screen
 from scheduling.reading.prices import read_price_file
+from scheduling.reading.schema.own import OWN_VERSION
 
 survive_option = click.option(
     "--survive",
@@ -40,7 +41,7 @@ def _priced(objects: Input, prices: BinaryIO | None) -> Input:
         return objects
     spec = {"prices": read_price_file(prices, prices.name)}
     settings = {"kind": "ClusterSettings", "metadata": {"name": "prices"}, "spec": spec}
-    return objects + screen([{"apiVersion": "poolplanner/v1", **settings}])
+    return objects + screen([{"apiVersion": OWN_VERSION, **settings}])
 
 
 @question

@@ -11,7 +11,7 @@ from poolplanner.designer.rows import HARMS, pool_findings, verdicts
 from poolplanner.inventory.forms.bindings import mapping_at
 from poolplanner.inventory.layers import WORKLOAD_KINDS, part_type
 from poolplanner.results.models import unpacked
-from poolplanner.scenarios.engine import objects_of, simulation_for
+from poolplanner.scenarios.engine import Progress, objects_of, simulation_for
 from poolplanner.scenarios.models import Run
 from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.settling import Watch
@@ -25,8 +25,6 @@ from scheduling.planning.new_node import describe_new_node
 from scheduling.planning.proposals import propose_pools
 from scheduling.reading import Input, screen
 from scheduling.simulation import Simulation
-
-Progress = Callable[[int, int], None]
 
 LISTED_FINDINGS = 5
 

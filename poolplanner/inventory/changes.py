@@ -6,6 +6,7 @@ from poolplanner.inventory.forms.bindings import list_at
 from poolplanner.inventory.layers import only_part, part_type
 from scheduling.model.source import Manifest, Object, Source, dotted
 from scheduling.reading import identity, screen
+from scheduling.reading.schema.own import OWN_VERSION
 
 UNFILED = "change"  # stands for the file of changes that were built in a form
 
@@ -13,7 +14,7 @@ UNFILED = "change"  # stands for the file of changes that were built in a form
 def scenario_object(changes: list[Object], name: str = "changes") -> Manifest:
     """Checked. It has no file, so a change's number stands for its line."""
     stated = {
-        "apiVersion": "poolplanner/v1",
+        "apiVersion": OWN_VERSION,
         "kind": "Scenario",
         "metadata": {"name": name},
         "spec": {"changes": changes},

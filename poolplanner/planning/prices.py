@@ -16,11 +16,12 @@ from scheduling import InputError
 from scheduling.model.source import Manifest, Object
 from scheduling.reading import screen
 from scheduling.reading.prices import read_price_file, read_prices
+from scheduling.reading.schema.own import OWN_VERSION
 
 
 def _settings(spec: Object, name: str) -> Manifest:
     settings = {"kind": "ClusterSettings", "metadata": {"name": name}, "spec": spec}
-    return only_part(screen([{"apiVersion": "poolplanner/v1", **settings}]), "clustersetting")
+    return only_part(screen([{"apiVersion": OWN_VERSION, **settings}]), "clustersetting")
 
 
 def _holders(scenario: Scenario) -> list[Part]:

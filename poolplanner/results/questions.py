@@ -13,11 +13,9 @@ from poolplanner.planning import answers as planning
 from poolplanner.renewal.answers import renewal
 from poolplanner.results import store
 from poolplanner.results.models import Result
-from poolplanner.scenarios.engine import objects_of, simulation_for
+from poolplanner.scenarios.engine import Progress, objects_of, simulation_for
 from poolplanner.scenarios.models import Run
 from scheduling.simulation import explain_unplaced
-
-Progress = Callable[[int, int], None]
 
 
 def verdicts(run: Run, progress: Progress, step: int | None, position: int) -> object:

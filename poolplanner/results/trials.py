@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from poolplanner.scenarios import services
 from poolplanner.scenarios.models import Scenario
 from scheduling.model.source import Object
+from scheduling.reading.schema.own import OWN_VERSION
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def try_in_copy(scenario: Scenario, trial: Trial) -> Scenario:
         if other.setting == trial.setting:
             name = name.replace(other.suffix, "")
     settings = {
-        "apiVersion": "poolplanner/v1",
+        "apiVersion": OWN_VERSION,
         "kind": "ClusterSettings",
         # A name of its own, or it would replace the scenario's other settings.
         "metadata": {"name": f"try-{trial.setting.lower()}"},

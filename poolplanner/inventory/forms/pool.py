@@ -12,6 +12,7 @@ from poolplanner.inventory.forms.fields import GPU, LinesField, QuantityField, T
 from poolplanner.inventory.models import NAME_LENGTH
 from poolplanner.inventory.node_groups import MAX_NODES
 from scheduling.model.source import Object
+from scheduling.reading.schema.own import OWN_VERSION
 
 _NEW = ("spec", "newNodes")
 _SHAPE = {"cpu": "cpu", "memory": "memory", "gpu": GPU, "pods": "pods"}
@@ -86,7 +87,7 @@ class PoolForm(ManifestForm):
         return "allocatable" if "allocatable" in new and "capacity" not in new else "capacity"
 
     def blank(self) -> Object:
-        return {"apiVersion": "poolplanner/v1", "kind": "NodePool", "metadata": {}, "spec": {}}
+        return {"apiVersion": OWN_VERSION, "kind": "NodePool", "metadata": {}, "spec": {}}
 
     def bindings(self) -> dict[str, Binding]:
         allocatable = mapping_at(self.manifest, *_NEW, "allocatable")

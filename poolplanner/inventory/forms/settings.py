@@ -5,6 +5,7 @@ from poolplanner.inventory.forms.bindings import Binding, Pairs, Value, dig, put
 from poolplanner.inventory.forms.fields import LinesField
 from scheduling.model.providers import AUTO, NONE, PROVIDERS
 from scheduling.model.source import Object
+from scheduling.reading.schema.own import OWN_VERSION
 
 _ADMISSION_PLUGINS = {
     "PodNodeSelector": "a namespace adds a node selector to its pods",
@@ -97,7 +98,7 @@ class SettingsForm(ManifestForm):
 
     def blank(self) -> Object:
         return {
-            "apiVersion": "poolplanner/v1",
+            "apiVersion": OWN_VERSION,
             "kind": "ClusterSettings",
             "metadata": {"name": "settings"},
             "spec": {},
