@@ -34,7 +34,8 @@ _EVERY_LINE = re.compile(rb"\n")
 _OBJECT_LINE = re.compile(rb"\{(?<!: \{)(?<!:\{).*\n?")
 _AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _CUT_SHORT = "the file is cut short: the JSON ends in the middle of a value"
-_FAULT_COLUMN = 40  # of the excerpt that ijson's C parser puts on the second line of an error
+# The second line of an error from ijson's C parser: a margin, and so many bytes on each side.
+_MARGIN, _SIDE = 10, 30
 
 
 class JsonParser:
@@ -79,6 +80,8 @@ class JsonParser:
 
     def _document(self, value: Any, line: int, envelope: Object | None) -> Document:
         self._stream.object_ended()
+        if not self._detailed and type(value) is LinedMap:
+            value = dict(value)  # Only its own line is true.
         return Document(value, line, envelope, self._detailed and self._line > line)
 
     def _lined(self, event: str, value: Any) -> Any:
@@ -105,7 +108,7 @@ class JsonParser:
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         for part in self._parts(text):
             # Past Python's own limit on digits, ijson's C parser goes on with a missing value.
-            if len(part) > limits.DIGITS and b"0" * limits.DIGITS in part.translate(_AS_ZEROS):
+            if len(part) > limits.DIGITS and _has_long_number(part):
                 raise self._error("a number has thousands of digits")
             try:
                 parser.send(part)
@@ -118,6 +121,7 @@ class JsonParser:
             yield events
             events.clear()
         try:
+            parser.send(b"\n")  # Or text that is left open after the last document would pass.
             parser.close()
         except ijson.JSONError:
             raise self._error(_CUT_SHORT) from None
@@ -140,16 +144,24 @@ class JsonParser:
         """Only the first line of ijson's message is shown, since its excerpt may hold a secret."""
         message = error.args[0] if isinstance(error.args[0], bytes) else str(error).encode()
         problem, excerpt, *_ = *message.split(b"\n"), b""
-        before, after = excerpt[:_FAULT_COLUMN].lstrip(), excerpt[_FAULT_COLUMN:]
-        if (start := re.sub(rb"[\r\n]", b" ", part).find(before + after)) >= 0:
-            self._line -= part.count(b"\n", max(start + len(before) - 1, 0), -1)
-        if b"{{" in before[-2:] + after[:2]:
-            return self._error(TEMPLATE)
+        excerpt, flat = excerpt[_MARGIN:], b" " * _SIDE + re.sub(rb"[\r\n]", b" ", part)
         cause = problem.decode(errors="replace").split(" error: ")[-1].rstrip(".")
-        return self._error(f"invalid JSON: {cause}")
+        if excerpt and excerpt in flat:
+            self._line, last = (
+                self._line - part.count(b"\n", max(fault - 1, 0), -1)
+                for fault in (flat.find(excerpt), flat.rfind(excerpt))
+            )
+            cause += f" (here, or as late as line {last})" if last > self._line else ""
+        is_template = b"{{" in excerpt[_SIDE - 2 : _SIDE + 2]
+        return self._error(TEMPLATE if is_template else f"invalid JSON: {cause}")
 
     def _error(self, cause: str) -> InputError:
         return InputError(cause, Source(self._stream.name, self._line))
+
+
+def _has_long_number(part: bytes) -> bool:
+    digits, flat = b"0" * limits.DIGITS, part.translate(_AS_ZEROS)
+    return digits in flat and bool(re.search(rb"(?:^|[\s:,[])-?" + digits, flat))
 
 
 def _plain(event: str, value: Any, events: Iterator[Event]) -> Any:

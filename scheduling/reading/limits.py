@@ -8,7 +8,7 @@ OBJECT_VALUES = 1_000_000
 OBJECTS = 1_000_000
 DEPTH = 100
 FAULTS = 200
-DIGITS = 2000  # in a row, in JSON
+DIGITS = 2000  # of a number in JSON
 
 # Every replica or new node gets a copy of these.
 NAME_LENGTH = 253

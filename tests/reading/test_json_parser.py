@@ -7,7 +7,7 @@ import random
 import pytest
 
 from scheduling import InputError
-from scheduling.reading import limits, stream
+from scheduling.reading import limits, read_text, stream
 from scheduling.reading.json_parser import JsonParser
 
 SCALARS = [None, True, False, 0, -7, 2**70, 0.25, 1e30, "", "é😀", '": {', "{\n", "\\", "\0"]
@@ -71,3 +71,28 @@ def test_an_error_has_its_line_and_does_not_quote_the_file(value, cause):
 
     assert caught.value.source.line == 8
     assert "hunter" not in str(caught.value)
+
+
+def test_an_error_is_not_put_on_an_earlier_line_that_looks_like_it():
+    with pytest.raises(InputError) as caught:
+        documents(f'[{{\n"a": {{\n{" " * 40}"cpu": 1}},\n"b": {{\n{" " * 40}cpu": 1}},\n"b": 2}}]')
+
+    assert caught.value.source.line == 5
+
+
+def test_a_wrong_field_is_not_put_on_the_next_document():
+    wrong = json.dumps({"kind": "Node", "metadata": {"name": 1}}, indent=1)
+
+    with pytest.raises(InputError, match="name") as caught:
+        read_text(f"{wrong}\n{wrong}", "a.json")
+
+    assert caught.value.source.line <= 4
+
+
+def test_text_may_hold_any_number_of_digits():
+    assert documents(json.dumps({"a": "7" * 5000}))[0].value == {"a": "7" * 5000}
+
+
+def test_text_left_open_after_the_last_document_is_refused():
+    with pytest.raises(InputError, match="cut short"):
+        documents('{"a": 1}\n"abc')
