@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.http import QueryDict
 
 from poolplanner.results.models import LabelColumn, NodeRow, Result, unpacked
@@ -109,10 +110,20 @@ class Filters:
         pods = pods_of(result).filter(self.on_pods())
         if self.words:
             pods = pods.filter(self.search_pods() | Q(node__icontains=self.words))
+        if self.node:
+            pods = pods.filter(node=self.node)
         if on_nodes := self.on_nodes(result):
             nodes = NodeRow.objects.filter(on_nodes, result=result)
-            pods = pods.filter(node__in=nodes.values("name"))
+            pods = pods.filter(among("node", nodes.values("name")))
         return pods
+
+
+def among(field: str, values: QuerySet[Any, Any]) -> Case:
+    """`field IN values` as one pass over the rows, whatever the database knows of their number.
+
+    With a plain IN it may try each of a pool's nodes in each block of pods, which takes seconds.
+    """
+    return Case(When(Q(**{f"{field}__in": values}), then=True), default=False)
 
 
 def shows(summary: Summary, statuses: Container[str] = _STATUSES) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Min, Q
 from django.http import HttpResponse
 
-from poolplanner.results.filters import Filters, shows
+from poolplanner.results.filters import Filters, among, shows
 from poolplanner.results.models import UNPLACED, FindingRow, Setback, unpacked
 from poolplanner.results.reasons import breakdown, waits_for_scheduler
 from poolplanner.results.rows import column
@@ -29,7 +29,7 @@ def setbacks(page: Page, status: PodStatus) -> HttpResponse:
     total = rows.count()
     if filters.active:
         unplaced = filters.listed_pods(page.result).filter(UNPLACED)
-        rows = rows.filter(position__in=unplaced.values("setback"))
+        rows = rows.filter(among("position", unplaced.values("setback")))
     shown = Paginator(rows, SETBACKS_PER_PAGE).get_page(page.request.GET.get("page"))
     return page.render(
         "pending.html" if status == "pending" else "turned_away.html",
