@@ -88,13 +88,12 @@ def medium(bench: Bench, most_seconds: float = EARLY_STOP_SECONDS) -> Iterator[L
 
 
 def large(bench: Bench) -> Iterator[Line]:
-    path = bench.input(cluster, 5000, 150_000)
-    run, smaller = bench.run(path), bench.run(bench.input(cluster, 1000, 30_000))
-    ratio, broken = run.seconds / smaller.seconds, apart(_broken, path, run.report)
-    result = (
-        f"{ratio:.1f}x the 1,000-node run ({run.cpu_seconds / smaller.cpu_seconds:.1f}x in CPU); "
-        f"{run.placed:,} pods placed; {broken} rules broken"
-    )
+    """The smaller run comes just before and just after it, since a machine's speed drifts."""
+    path, smaller = bench.input(cluster, 5000, 150_000), bench.input(cluster, 1000, 30_000)
+    before, run, after = map(command_line, (smaller, path, smaller))
+    ratio = 2 * run.seconds / (before.seconds + after.seconds)
+    broken = apart(_broken, path, run.report)
+    result = f"{ratio:.1f}x the 1,000-node run; {run.placed:,} pods placed; {broken} rules broken"
     holds = ratio <= 8 and run.megabytes < 1500 and not broken
     yield Line("5,000 nodes, 150,000 pods", run, result, "8x; 1.5 GB; none broken", holds)
 

@@ -27,6 +27,7 @@ def test_a_panel_is_the_page_without_its_frame(client, simulated):
 
     for page in (url + "pods/0/", url + "nodes/0/"):
         panel = client.get(page, headers=PANEL)
+        assert "<h2" in panel.text
         assert "<html" not in panel.text
         assert text(panel) in text(client.get(page))
 
