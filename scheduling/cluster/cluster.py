@@ -166,6 +166,20 @@ class Cluster:
         else:
             self.record(pod)
 
+    def replicate(self, pod: Pod, names: list[str]) -> None:
+        """Submit twins of a workload's Pending pod at once. No quota may apply to them."""
+        assert pod.status == "pending" and pod.workload is not None
+        ids = range(self.last_id + 1, self.last_id + 1 + len(names))
+        self.last_id += len(names)
+        twins = dict(zip(ids, map(pod.twin, ids, names), strict=True))
+        self.pods.update(twins)
+        self.names.update(zip(map(f"{pod.template.namespace}/".__add__, names), twins, strict=True))
+        self.pending.update(dict.fromkeys(twins))
+        self.owned.writable(pod.workload).update(dict.fromkeys(twins))
+        self.arrivals.extend(twins)
+        for twin in twins.values() if self.budgets.all else ():
+            self.budgets.count(twin, 1)
+
     def reject(self, pod: Pod, cause: str) -> None:
         self.record(pod._replace(status="rejected", node=None, message=cause))
         if pod.workload:

@@ -140,17 +140,12 @@ class Pod(NamedTuple):
 
     def placed_on(self, node: str, started: int, victims: tuple[str, ...]) -> Pod:
         """Spelt out, since this is done for every pod and `_replace` is slow."""
-        return Pod(
-            *self[:5],
-            "scheduled",
-            node,
-            started,
-            True,
-            self.revision,
-            self.pin,
-            victims=victims,
-            replaces=self.replaces,
-        )
+        landed = ("scheduled", node, started, True, self.revision, self.pin)
+        rest = (None, None, False, None, victims, None, self.replaces, False)
+        return tuple.__new__(Pod, self[:5] + landed + rest)
+
+    def twin(self, pod_id: int, name: str) -> Pod:
+        return tuple.__new__(Pod, (pod_id, name, *self[2:]))
 
     @property
     def key(self) -> str:

@@ -35,6 +35,14 @@ class _Footprint(NamedTuple):
     holdings: list[Hashable]
 
 
+class _Ledger(NamedTuple):
+    """Where equal pods are counted. It is looked up once for a run of them."""
+
+    kind: tuple[PodTemplate, bool, bool]  # with whether they are terminating, and reservations
+    columns: list[tuple[Ints, int]]  # with the amount of each pod
+    counters: list[NodeCounts]
+
+
 class ClusterState:
     """Where pods are. A node keeps its index for good; a removed one is no longer `present`."""
 
@@ -61,8 +69,10 @@ class ClusterState:
         self._held: Shelves[int, HeldTerm, None] = Shelves()  # the terms of each search
         self._holders: Shelves[tuple[int, HeldTerm], int, int] = Shelves()
         self._footprints: dict[PodTemplate, _Footprint] = {}
+        self._ledger: _Ledger | None = None  # dropped when a column or a tally is new or shared
 
     def fork(self) -> ClusterState:
+        self._ledger = None
         fork = copy.copy(self)
         fork.present, fork.versions = self.present.copy(), self.versions.copy()
         fork.storage, fork.priorities = self.storage.fork(), self.priorities.copy()
@@ -87,6 +97,7 @@ class ClusterState:
 
     def put_nodes(self, nodes: Iterable[Node]) -> None:
         """Add nodes, or replace those of the same name and keep their pods."""
+        self._ledger = None
         changed = {node.name: node for node in nodes}
         added = len(changed.keys() - self.table.index.keys())
         self.table = NodeTable(({n.name: n for n in self.table.nodes} | changed).values())
@@ -120,24 +131,34 @@ class ClusterState:
             self.requested(resource)[node] += sign * amount
 
     def _count(self, pod: Pod, node: int, sign: int) -> None:
-        template = pod.template
+        ledger, kind = self._ledger, (pod.template, pod.gone_at is not None, pod.id < 0)
+        if ledger is None or ledger.kind != kind:
+            ledger = self._ledger = self._open_ledger(*kind)
         self.versions[node] += 1
-        self._requested[PODS][node] += sign
-        self.charge(template.requests, node, sign)
-        for resource, column in self._scored.items():
-            column[node] += sign * template.scored_when_placed.get(resource, 0)
-        count(self.priorities, template.priority, sign)
-        kin = self.matcher.kin(template, pod.gone_at is not None)
-        count(self._kins.writable(kin), node, sign)
+        for column, amount in ledger.columns:
+            column[node] += sign * amount
+        for counter in ledger.counters:
+            count(counter, node, sign)
+        count(self.priorities, kind[0].priority, sign)
+
+    def _open_ledger(self, pod: PodTemplate, terminating: bool, reserves: bool) -> _Ledger:
+        columns = [(self._requested[PODS], 1)]
+        for name, amount in pod.requests.items():
+            columns.append((self.requested(name), amount))
+        for name, column in self._scored.items():
+            columns.append((column, pod.scored_when_placed.get(name, 0)))
+        kin = self.matcher.kin(pod, terminating)
+        counters = [self._kins.writable(kin)]
         for search in self.matcher.searches_of[kin]:
             if search in self._tallies:
-                count(self._tallies.writable(search), node, sign)
-        terms, holdings = self._footprints.get(template) or self._footprint(template)
+                counters.append(self._tallies.writable(search))
+        terms, holdings = self._footprints.get(pod) or self._footprint(pod)
         for search, term in terms:
             self._held.writable(search)[term] = None
-            count(self._holders.writable((search, term)), node, sign)
-        for key in (*holdings, "reservations") if pod.reserves else holdings:
-            count(self.holdings.writable(key), node, sign)
+            counters.append(self._holders.writable((search, term)))
+        for key in (*holdings, "reservations") if reserves else holdings:
+            counters.append(self.holdings.writable(key))
+        return _Ledger((pod, terminating, reserves), columns, counters)
 
     def _footprint(self, pod: PodTemplate) -> _Footprint:
         holdings: list[Hashable] = [("port", port.port) for port in pod.ports]
@@ -161,7 +182,7 @@ class ClusterState:
     def tally(self, search: int) -> NodeCounts:
         """How many pods a search finds on each node. Once asked for, it is kept up to date."""
         if search not in self._tallies:
-            tally = self._tallies.writable(search)
+            tally, self._ledger = self._tallies.writable(search), None
             for kin in self.matcher.kins_of[search]:
                 for node, pods in self._kins.get(kin, {}).items():
                     tally[node] = tally.get(node, 0) + pods

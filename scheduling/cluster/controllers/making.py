@@ -126,6 +126,18 @@ class Maker:
         cluster.submit(pod, refusal)
         return cluster.pods[pod.id]
 
+    def create_many(self, count: int) -> None:
+        """Pods that no claim or quota tells apart are twins of the first."""
+        if count <= 0:
+            return
+        cluster, first = self.cluster, self.create()
+        if first.status == "rejected" or first.template.claims or cluster.quotas.all:
+            for _ in range(count - 1):
+                self.create()
+        elif count > 1:
+            namespace, stem = self.workload.namespace, self._stem
+            cluster.replicate(first, [cluster.free_name(namespace, stem) for _ in range(count - 1)])
+
     def _is_taken(self, name: str) -> bool:
         """Only a StatefulSet's names are fixed, and so can be in use."""
         workload = self.workload

@@ -86,8 +86,9 @@ def _fill(maker: Maker, pods: list[Pod], missing: int, vacancies: list[Pod]) -> 
         if pod.status == "rejected":
             maker.create(again=pod)
     maker.cluster.make_room_for(missing, maker.workload)
-    for index in range(missing):
-        maker.create(replaces=vacancies[index] if index < len(vacancies) else None)
+    for evicted in vacancies[: max(missing, 0)]:
+        maker.create(replaces=evicted)
+    maker.create_many(missing - len(vacancies))
 
 
 def _remove(cluster: Cluster, pods: list[Pod], surplus: int) -> None:
