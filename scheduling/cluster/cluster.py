@@ -168,7 +168,7 @@ class Cluster:
 
     def replicate(self, pod: Pod, names: list[str]) -> None:
         """Submit twins of a workload's Pending pod at once. No quota may apply to them."""
-        assert pod.status == "pending" and pod.workload is not None
+        assert pod.workload is not None
         ids = range(self.last_id + 1, self.last_id + 1 + len(names))
         self.last_id += len(names)
         twins = dict(zip(ids, map(pod.twin, ids, names), strict=True))
@@ -185,30 +185,28 @@ class Cluster:
         if pod.workload:
             self.refused.add(pod.workload)
 
-    def place(self, pod: Pod, node: int, victims: tuple[str, ...] = ()) -> None:
-        """A pod that is placed is ready at once, and starts after all that the input has."""
-        host = self.state.table.nodes[node]
-        placed = pod.placed_on(host.name, self.now + 1, victims)
-        unreachable = host.taints and host.has_taint(UNREACHABLE)
-        if unreachable:
-            placed = placed._replace(ready=False)
-        self._land(pod, placed, node)
-        self.landings += 1
-        if pod.workload in self.waiting:
-            self.dirty[pod.workload] = None
+    def place(self, pods: list[Pod], nodes: list[int], victims: tuple[str, ...] = ()) -> None:
+        """Land Pending pods of one template and workload. It is `record`, less what stays the same.
 
-    def _land(self, pending: Pod, placed: Pod, node: int) -> None:
-        """What `record` would do, less what a landing leaves alone, such as its quota."""
-        pod_id = pending.id
-        del self.pending[pod_id], self.pods[pod_id]
-        self.pods[pod_id] = placed
-        if pending.workload is not None:
-            owned = self.owned.writable(pending.workload)
-            owned[pod_id] = owned.pop(pod_id, None)
-        self.state.add(placed, node)
-        if self.budgets.all:
-            self.budgets.count(pending, -1)
-            self.budgets.count(placed, 1)
+        A pod that is placed is ready at once, and starts after all that the input has.
+        """
+        hosts, workload, started = self.state.table.nodes, pods[0].workload, self.now + 1
+        owned = {} if workload is None else self.owned.writable(workload)
+        cut_off = self.state.table.tainted_with_key(UNREACHABLE)
+        pending, records, landed = self.pending, self.pods, []
+        for pod, node in zip(pods, nodes, strict=True):
+            placed = pod.placed_on(hosts[node].name, started, node not in cut_off, victims)
+            landed.append(placed)
+            pod_id = pod.id
+            del pending[pod_id], records[pod_id]
+            records[pod_id], owned[pod_id] = placed, owned.pop(pod_id, None)
+        self.state.add_all(landed, nodes)
+        for before, after in zip(pods, landed, strict=True) if self.budgets.all else ():
+            self.budgets.count(before, -1)
+            self.budgets.count(after, 1)
+        self.landings += len(pods)
+        if workload in self.waiting:
+            self.dirty[workload] = None
 
     def evict(self, pod: Pod, cause: str, by: str | None = None) -> None:
         """Take a pod off its node, and leave its controller to replace it."""

@@ -54,7 +54,7 @@ def admit(cluster: Cluster, pod: Pod) -> None:
         return
     for victim in victims or ():
         cluster.evict(victim, "Preempted in order to admit critical pod", by=pod.key)
-    cluster.place(pod, index, tuple(victim.key for victim in victims or ()))
+    cluster.place([pod], [index], tuple(victim.key for victim in victims or ()))
     taint_eviction.start_clock(cluster, pod, index, earliest=1)
 
 

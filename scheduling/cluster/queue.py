@@ -34,6 +34,15 @@ def queue_order(pod: Pod) -> Turn:
     return 0 if agent else 2, -template.priority, not pod.nominated, pod.position, pod.id
 
 
+def _enqueue(arrivals: list[Turn], turns: list[Turn], done: int) -> None:
+    """Merge sorted turns into those that are still to come."""
+    if done == len(turns):
+        turns += arrivals
+    else:
+        for turn in arrivals:
+            bisect.insort(turns, turn, done)
+
+
 class Queue:
     """It also takes in the pods that controllers create while the pass goes on."""
 
@@ -48,7 +57,7 @@ class Queue:
         cluster, progress = self.cluster, self.watch.progress
         cluster.arrivals[:] = cluster.pending
         turns = sorted(queue_order(reservation.pod) for reservation in self.reservations.values())
-        position, done = None, 0
+        position, done, report_at = None, 0, 0
         while True:
             # Controllers take their turn between runs of replicas, which keeps a run together.
             while cluster.dirty and not (done < len(turns) and turns[done][3] == position):
@@ -56,19 +65,48 @@ class Queue:
                 self.scheduler.forget()
             if cluster.arrivals:
                 arrived = (cluster.pods[i] for i in cluster.arrivals if i in cluster.pending)
-                for turn in sorted(map(queue_order, arrived)):
-                    bisect.insort(turns, turn, done if turns and turn < turns[-1] else len(turns))
+                _enqueue(sorted(map(queue_order, arrived)), turns, done)
                 cluster.arrivals.clear()
             if done == len(turns):
                 return
             position, pod_id = turns[done][3:]
+            done += 1
             if pod_id in cluster.pending:
-                self._try(cluster.pods[pod_id])
+                pod = cluster.pods[pod_id]
+                self._try(pod)
+                if pod_id not in cluster.pending and self._can_follow(pod):
+                    done += self._follow(self._replicas(pod, turns, done))
             elif pod_id in self.reservations:
                 self._try_reservation(self.reservations[pod_id].pod)
-            done += 1
-            if progress and done % _PODS_BETWEEN_REPORTS == 1:
+            if progress and done >= report_at:
+                report_at = done + _PODS_BETWEEN_REPORTS
                 progress(max(len(cluster.pods) - len(turns) + done, 0), len(cluster.pods))
+
+    def _can_follow(self, pod: Pod) -> bool:
+        """Whether the replicas behind a pod need nothing but a node each, and nobody watches."""
+        cluster = self.cluster
+        special = self.watch.placing or cluster.reservations or cluster.pressures
+        return not special and self.scheduler.can_run(pod.template)
+
+    def _replicas(self, first: Pod, turns: list[Turn], start: int) -> list[Pod]:
+        """The pods from a turn on that differ from the one before them in name alone."""
+        pods, pending, replicas = self.cluster.pods, self.cluster.pending, []
+        for index in range(start, min(start + _PODS_BETWEEN_REPORTS, len(turns))):
+            if (pod_id := turns[index][4]) not in pending:
+                break
+            pod = pods[pod_id]
+            alike = pod.template is first.template and pod.workload == first.workload
+            if not alike or pod.position != first.position or pod.pin or pod.gone_at is not None:
+                break
+            replicas.append(pod)
+        return replicas
+
+    def _follow(self, replicas: list[Pod]) -> int:
+        """Place replicas until one finds no node. Returns how many have landed."""
+        nodes = self.scheduler.run(len(replicas)) if replicas else []
+        if nodes:
+            self._land(replicas[: len(nodes)], nodes)
+        return len(nodes)
 
     def _try(self, pod: Pod) -> None:
         cluster, scheduler = self.cluster, self.scheduler
@@ -121,12 +159,16 @@ class Queue:
                 cause = f"Preempted by {pod.key} on node {victim.node}"
                 cluster.evict(cluster.pods[victim.id], cause, by=pod.key)
                 victims += (victim.key,)
-        cluster.place(pod, node, victims)
+        self._land([pod], [node], victims)
         scheduler.placed(pod, decision)
         cluster.easings += pod.nominated is not None
-        if host.taints and cluster.state.table.tainted_with(NO_EXECUTE):
-            taint_eviction.start_clock(cluster, pod, node, earliest=1)
         return True
+
+    def _land(self, pods: list[Pod], nodes: list[int], victims: tuple[str, ...] = ()) -> None:
+        self.cluster.place(pods, nodes, victims)
+        if self.cluster.state.table.tainted_with(NO_EXECUTE):
+            for pod, node in zip(pods, nodes, strict=True):
+                taint_eviction.start_clock(self.cluster, pod, node, earliest=1)
 
     def _try_owner(self, pod: Pod, loan: lending.Loan) -> None:
         cluster = self.cluster

@@ -138,11 +138,16 @@ class Pod(NamedTuple):
     replaces: str | None = None
     starting: bool = False  # it is on a node, and its phase is still Pending
 
-    def placed_on(self, node: str, started: int, victims: tuple[str, ...]) -> Pod:
+    def placed_on(self, node: str, started: int, ready: bool, victims: tuple[str, ...]) -> Pod:
         """Spelt out, since this is done for every pod and `_replace` is slow."""
-        landed = ("scheduled", node, started, True, self.revision, self.pin)
-        rest = (None, None, False, None, victims, None, self.replaces, False)
-        return tuple.__new__(Pod, self[:5] + landed + rest)
+        return tuple.__new__(
+            Pod,
+            (
+                self.id, self.name, self.template, self.workload, self.position,
+                "scheduled", node, started, ready, self.revision, self.pin,
+                None, None, False, None, victims, None, self.replaces, False,
+            ),
+        )  # fmt: skip
 
     def twin(self, pod_id: int, name: str) -> Pod:
         return tuple.__new__(Pod, (pod_id, name, *self[2:]))

@@ -138,8 +138,8 @@ class _Score(RelativeScore):
     def __init__(self, name: str, plugin: ScorePlugin, pod: PodView, state: ClusterState) -> None:
         self.name, self.plugin, self.pod, self.state = name, plugin, pod, state
 
-    def scores(self, feasible: Indices) -> Ints:
+    def scores(self, feasible: Indices, weight: int) -> Ints:
         scores = np.asarray(self.plugin.score(self.pod, NodesView(self.state, feasible)))
         if scores.shape != feasible.shape or not ((scores >= 0) & (scores <= MAX_SCORE)).all():
             raise PluginError(f"the plugin {self.name} must score each node from 0 to 100")
-        return scores.astype(np.int64)
+        return weight * scores.astype(np.int64)

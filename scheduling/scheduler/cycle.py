@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scheduling.model.pods import PodTemplate
-from scheduling.scheduler.arrays import Floats, Indices, Ints, Mask
-from scheduling.scheduler.framework import Check, NodeScore, RelativeScore, Veto
+from scheduling.scheduler.arrays import Floats, Indices, Mask, Scores
+from scheduling.scheduler.framework import Check, Level, NodeScore, RelativeScore, Veto
 from scheduling.scheduler.profile import Profile
 from scheduling.scheduler.state import ClusterState
 
@@ -111,14 +111,18 @@ class Cycle:
             if check.placed(node):
                 self._feasible = None
         if self._ranking is not None:
-            self._ranking.placed(node)
+            self._ranking.landed.append(node)
 
-
-class _Column(NamedTuple):
-    plugin: str
-    weight: int
-    score: NodeScore
-    values: Ints
+    def run(self, replicas: int) -> list[int]:
+        """`best` and `placed` in turn, while there is a node. The state may be told afterwards."""
+        ranking, nodes = self.ranking, []
+        for _ in range(replicas):
+            feasible = self.feasible()
+            if not len(feasible):
+                break
+            nodes.append(node := ranking.best(feasible))
+            self.placed(node)
+        return nodes
 
 
 class Ranking:
@@ -128,57 +132,58 @@ class Ranking:
     """
 
     def __init__(self, profile: Profile, pod: PodTemplate, state: ClusterState) -> None:
-        self._columns: list[_Column] = []
-        self._relative: list[tuple[str, int, RelativeScore]] = []
-        total = np.zeros(state.table.size, np.int64)
+        self._scores: list[tuple[str, int, NodeScore | RelativeScore]] = []
+        self._rescored: list[tuple[int, NodeScore]] = []
+        self._steady: list[tuple[int, RelativeScore]] = []
+        self._moving: list[tuple[int, RelativeScore]] = []
+        self._own_total = np.zeros(state.table.size)
         for plugin, weight in profile.scores:
-            score = plugin.score(pod, state)
+            if (score := plugin.score(pod, state)) is None:
+                continue
+            self._scores.append((plugin.name, weight, score))
             if isinstance(score, NodeScore):
-                values = score.column()
-                self._columns.append(_Column(plugin.name, weight, score, values))
-                total += values if weight == 1 else weight * values
-            elif score is not None:
-                self._relative.append((plugin.name, weight, score))
-        self._own_total = total.astype(np.float64)
-        self._moving = [(weight, score) for _, weight, score in self._relative if score.moves]
+                self._own_total += score.column if weight == 1 else weight * score.column
+                self._rescored.append((weight, score))
+            elif not isinstance(score, Level):
+                (self._moving if score.moves else self._steady).append((weight, score))
+        #: Where replicas have landed. Rescoring waits for the next, so the last costs nothing.
+        self.landed: list[int] = []
         self._feasible: Indices | None = None
         self._steady_total: Floats = self._own_total[:0]
-        self._landed: list[int] = []
         self._place = 0  # of the last best node among the feasible
 
     def best(self, feasible: Indices) -> int:
         self._catch_up(feasible)
         if feasible is not self._feasible:
-            self._feasible, self._steady_total = feasible, self._own_total.take(feasible)
-            for _, weight, score in self._relative:
-                if not score.moves and not isinstance(scores := score.scores(feasible), int):
-                    self._steady_total += weight * scores
+            self._feasible, self._steady_total = feasible, self._own_total[feasible]
+            for weight, score in self._steady:
+                if not isinstance(scores := score.scores(feasible, weight), int):
+                    self._steady_total += scores
         total = self._steady_total
         for weight, score in self._moving:
-            if not isinstance(scores := score.scores(feasible), int):
-                total = total + weight * scores
-        self._place = int(total.argmax())
-        return feasible.item(self._place)
+            if not isinstance(scores := score.scores(feasible, weight), int):
+                total = total + scores
+        self._place = place = total.argmax()
+        return feasible.item(place)
 
     def by_plugin(self, feasible: Indices) -> dict[str, list[int]]:
         """Each plugin's weighted scores, from the same values that `best` sums."""
         self._catch_up(feasible)
-        scores = {c.plugin: c.weight * c.values[feasible] for c in self._columns}
-        for plugin, weight, score in self._relative:
-            scores[plugin] = weight * np.full(len(feasible), score.scores(feasible), np.int64)
-        return {plugin: column.tolist() for plugin, column in scores.items()}
-
-    def placed(self, node: int) -> None:
-        self._landed.append(node)
+        scores: dict[str, Scores] = {}
+        for plugin, weight, score in sorted(
+            self._scores, key=lambda s: isinstance(s[2], RelativeScore)
+        ):
+            if isinstance(score, NodeScore):
+                scores[plugin] = weight * score.column[feasible]
+            else:
+                scores[plugin] = score.scores(feasible, weight)
+        return {n: np.full(len(feasible), s, np.int64).tolist() for n, s in scores.items()}
 
     def _catch_up(self, feasible: Indices) -> None:
-        """Rescoring waits for the next replica, so the last of a run costs nothing."""
-        for node in self._landed:
+        for node in self.landed:
             change = 0
-            for _, weight, column_score, values in self._columns:
-                if (value := column_score.rescore(node)) is not None:
-                    change += weight * (value - values.item(node))
-                    values[node] = value
+            for weight, own in self._rescored:
+                change += weight * own.placed(node)
             self._own_total[node] += change
             if feasible is self._feasible and feasible.item(self._place) == node:
                 self._steady_total[self._place] += change
@@ -186,4 +191,4 @@ class Ranking:
                 self._feasible = None
             for _, score in self._moving:
                 score.placed(node)
-        self._landed.clear()
+        self.landed.clear()

@@ -1,4 +1,7 @@
-"""What a plugin gives the scheduler. It answers for all nodes at once, once per run of replicas."""
+"""What a plugin gives the scheduler. It answers for all nodes at once, once per run of replicas.
+
+What it has given follows the replicas through `placed` alone, since the state may lag behind them.
+"""
 
 from __future__ import annotations
 
@@ -132,12 +135,12 @@ class Veto(NamedTuple):
 class NodeScore:
     """A score that depends on its node alone, so that a placement rescores only that node."""
 
-    def column(self) -> Ints:
-        raise NotImplementedError
+    def __init__(self, column: Ints) -> None:
+        self.column = column
 
-    def rescore(self, node: int) -> int | None:
-        """The node's score now that a replica has landed on it; None if it stays the same."""
-        return None
+    def placed(self, node: int) -> int:
+        """Follow a replica that has landed. Returns by how much its node's score has risen."""
+        return 0
 
 
 class RelativeScore:
@@ -146,8 +149,8 @@ class RelativeScore:
     #: Whether placing a replica can change it while the same nodes stay feasible.
     moves = False
 
-    def scores(self, feasible: Indices) -> Scores:
-        """While the same nodes are feasible, `feasible` is the same object."""
+    def scores(self, feasible: Indices, weight: int) -> Scores:
+        """Weighted. While the same nodes are feasible, `feasible` is the same object."""
         raise NotImplementedError
 
     def placed(self, node: int) -> None:
@@ -189,8 +192,8 @@ class Level(RelativeScore):
     def __init__(self, score: int) -> None:
         self.score = score
 
-    def scores(self, feasible: Indices) -> int:
-        return self.score
+    def scores(self, feasible: Indices, weight: int) -> int:
+        return weight * self.score
 
 
 class ShareOfBest(RelativeScore):
@@ -200,9 +203,9 @@ class ShareOfBest(RelativeScore):
         self.raw = raw if np.count_nonzero(raw) else None
         self.reverse = reverse
 
-    def scores(self, feasible: Indices) -> Ints | int:
+    def scores(self, feasible: Indices, weight: int) -> Ints | int:
         share: Ints | int = 0
         if self.raw is not None:
             raw = self.raw[feasible]
             share = MAX_SCORE * raw // max(int(raw.max()), 1)
-        return MAX_SCORE - share if self.reverse else share
+        return weight * (MAX_SCORE - share if self.reverse else share)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from scheduling.model.pods import DEFAULT_SCHEDULER
 from scheduling.model.source import Object
-from scheduling.scheduler.custom import find_installed
+from scheduling.scheduler.custom import Installed, find_installed
 from scheduling.scheduler.framework import Plugin
 from scheduling.scheduler.plugins import DEFAULTS
 
@@ -39,6 +39,7 @@ class Profile:
     honours_gates: bool
     unknown: tuple[str, ...]  # plugins that it enables, and that are not installed here
     unprepared: tuple[str, ...] = ()  # plugins that run without a step that they cannot do without
+    reads_state: bool = False  # a user's plugin must see each replica on its node before the next
 
 
 def parse_profiles(configuration: Object, scoring: str | None = None) -> dict[str, Profile]:
@@ -87,6 +88,7 @@ def parse_profile(name: str, profile: Object, scoring: str | None = None) -> Pro
         honours_gates=any(plugin.name == "SchedulingGates" for plugin in at["preEnqueue"]),
         unknown=unknown,
         unprepared=tuple(_unprepared(points, everywhere, at)),
+        reads_state=any(isinstance(plugin, Installed) for plugin in plugins.values()),
     )
 
 

@@ -91,6 +91,17 @@ class Scheduler:
                 plugin.reserve(pod.template, self.state, node)
             self.forget()
 
+    def can_run(self, pod: PodTemplate) -> bool:
+        """Whether the cycle that is at hand can go on with `run` for more pods like this one."""
+        cycle = self._cycle
+        return cycle is not None and cycle.pod is pod and not cycle.profile.reads_state
+
+    def run(self, replicas: int) -> list[int]:
+        """The nodes of further replicas, up to the first that has none. The caller lands them."""
+        assert self._cycle is not None
+        self._fresh = False
+        return self._cycle.run(replicas)
+
     def forget(self) -> None:
         self._cycle = None
 

@@ -19,6 +19,8 @@ from scheduling.scheduler.services import Services
 from scheduling.scheduler.shelves import Shelves
 from scheduling.scheduler.table import NodeTable
 
+_WORTH_A_COLUMN = 8  # pods, from which NumPy adds them up sooner than a loop does
+
 
 class HeldTerm(NamedTuple):
     """An affinity term of a placed pod, which acts on the pods that it matches."""
@@ -123,6 +125,24 @@ class ClusterState:
         self.residents.writable(node)[pod.id] = pod
         self._count(pod, node, 1)
 
+    def add_all(self, pods: list[Pod], nodes: list[int]) -> None:
+        """Add pods of one template, none of them terminating."""
+        if len(pods) < _WORTH_A_COLUMN:
+            for pod, node in zip(pods, nodes, strict=True):
+                self.add(pod, node)
+            return
+        ledger, shelf = self._ledger_of(pods[0]), self.residents.writable
+        for pod, node in zip(pods, nodes, strict=True):
+            shelf(node)[pod.id] = pod
+        for counter in ledger.counters:
+            for node in nodes:
+                counter[node] = counter.get(node, 0) + 1
+        rows = np.array(nodes)
+        for column, amount in ledger.columns:
+            np.add.at(column, rows, amount)
+        np.add.at(self.versions, rows, 1)
+        count(self.priorities, pods[0].template.priority, len(pods))
+
     def remove(self, pod: Pod, node: int) -> None:
         self._count(self.residents.writable(node).pop(pod.id), node, -1)
 
@@ -131,15 +151,19 @@ class ClusterState:
             self.requested(resource)[node] += sign * amount
 
     def _count(self, pod: Pod, node: int, sign: int) -> None:
-        ledger, kind = self._ledger, (pod.template, pod.gone_at is not None, pod.id < 0)
-        if ledger is None or ledger.kind != kind:
-            ledger = self._ledger = self._open_ledger(*kind)
+        ledger = self._ledger_of(pod)
         self.versions[node] += 1
         for column, amount in ledger.columns:
             column[node] += sign * amount
         for counter in ledger.counters:
             count(counter, node, sign)
-        count(self.priorities, kind[0].priority, sign)
+        count(self.priorities, pod.template.priority, sign)
+
+    def _ledger_of(self, pod: Pod) -> _Ledger:
+        kind = pod.template, pod.gone_at is not None, pod.reserves
+        if self._ledger is None or self._ledger.kind != kind:
+            self._ledger = self._open_ledger(*kind)
+        return self._ledger
 
     def _open_ledger(self, pod: PodTemplate, terminating: bool, reserves: bool) -> _Ledger:
         columns = [(self._requested[PODS], 1)]
@@ -178,6 +202,11 @@ class ClusterState:
     def scored(self, resource: str) -> Ints:
         """Requests as NodeResourcesFit's score sees them, with its defaults for cpu and memory."""
         return self._scored[resource] if resource in self._scored else self.requested(resource)
+
+    def scored_amount(self, pod: PodTemplate, resource: str) -> int:
+        """What a placed pod adds to `scored`."""
+        amounts = pod.scored_when_placed if resource in self._scored else pod.requests
+        return amounts.get(resource, 0) + (resource == PODS)
 
     def tally(self, search: int) -> NodeCounts:
         """How many pods a search finds on each node. Once asked for, it is kept up to date."""

@@ -28,6 +28,7 @@ class Topology:
         self.missing = len(self.values)
         self.ids: Indices = np.array([self.id_of.get(v, self.missing) for v in values], np.intp)
         self.has: Mask = self.ids != self.missing
+        self.complete = bool(self.has.all())
         self.one_node_each = int(self.has.sum()) == self.missing
         self._members: dict[int, Indices] = {}
 
@@ -161,6 +162,11 @@ class NodeTable:
 
     def tainted_with(self, *effects: str) -> bool:
         return not self._effects.isdisjoint(effects)
+
+    def tainted_with_key(self, key: str) -> set[int]:
+        return self.cached(
+            ("taint", key), lambda: {i for i, node in enumerate(self.nodes) if node.has_taint(key)}
+        )
 
     def count_untolerated(self, tolerations: tuple[Toleration, ...], *effects: str) -> Ints:
         def compute() -> Ints:

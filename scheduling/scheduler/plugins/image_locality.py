@@ -21,23 +21,21 @@ class ImageLocality(Plugin):
     def score(self, pod: PodTemplate, state: ClusterState) -> NodeScore | Level:
         holders = state.table.cached("images", lambda: _holders(state.table))
         images = [_tagged(container.image) for container in pod.resources.containers]
-        return Level(0) if holders.keys().isdisjoint(images) else _Score(images, holders, state)
+        if holders.keys().isdisjoint(images):
+            return Level(0)
+        return NodeScore(_column(images, holders, state))
 
 
-class _Score(NodeScore):
-    def __init__(self, images: list[str], holders: dict[str, Ints], state: ClusterState) -> None:
-        self.images, self.holders, self.state = images, holders, state
-
-    def column(self) -> Ints:
-        table, present = self.state.table, self.state.present
-        total = np.zeros(table.size, np.int64)
-        for image in filter(self.holders.__contains__, self.images):
-            nodes = self.holders[image]
-            share = np.count_nonzero(present[nodes]) / np.count_nonzero(present)
-            total[nodes] += int(table.nodes[nodes[0]].images[image] * share)
-        highest = HIGHEST_PER_CONTAINER * len(self.images)
-        column: Ints = MAX_SCORE * (total.clip(LOWEST, highest) - LOWEST) // (highest - LOWEST)
-        return column
+def _column(images: list[str], holders: dict[str, Ints], state: ClusterState) -> Ints:
+    table, present = state.table, state.present
+    total = np.zeros(table.size, np.int64)
+    for image in filter(holders.__contains__, images):
+        nodes = holders[image]
+        share = np.count_nonzero(present[nodes]) / np.count_nonzero(present)
+        total[nodes] += int(table.nodes[nodes[0]].images[image] * share)
+    highest = HIGHEST_PER_CONTAINER * len(images)
+    column: Ints = MAX_SCORE * (total.clip(LOWEST, highest) - LOWEST) // (highest - LOWEST)
+    return column
 
 
 def _tagged(image: str) -> str:

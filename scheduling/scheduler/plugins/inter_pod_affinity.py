@@ -192,7 +192,7 @@ class _Score(RelativeScore):
         self.steps = steps
         self.moves = bool(steps)
 
-    def scores(self, feasible: Indices) -> Scores:
+    def scores(self, feasible: Indices, weight: int) -> Scores:
         raw = self.raw.take(feasible)
         most, least = raw.item(raw.argmax()), raw.item(raw.argmin())
         if most == least:
@@ -200,7 +200,7 @@ class _Score(RelativeScore):
         raw -= least
         raw /= most - least
         raw *= MAX_SCORE
-        return np.floor(raw, out=raw)
+        return weight * np.floor(raw, out=raw)
 
     def placed(self, node: int) -> None:
         for topology, step in self.steps:

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from scheduling.model.pods import PodTemplate
+from scheduling.model.resources import PODS
 from scheduling.model.source import Object
-from scheduling.scheduler.arrays import Floats, Ints, Mask
 from scheduling.scheduler.framework import MAX_SCORE, NodeScore, Plugin
 from scheduling.scheduler.plugins.node_resources_fit import is_scored, resource_weights
 from scheduling.scheduler.state import ClusterState
@@ -30,37 +30,42 @@ class _Score(NodeScore):
     """The floating-point steps keep kube-scheduler's order, since the result is truncated."""
 
     def __init__(self, resources: list[str], pod: PodTemplate, state: ClusterState) -> None:
-        self.resources, self.pod, self.state = resources, pod, state
-        self.parts = [
-            (pod.requests.get(n, 0), state.requested(n).data, state.table.allocatable(n).data)
-            for n in resources
-        ]
+        table, shares, has_all = state.table, [], True
+        self.parts = []
+        for name in resources:
+            (room, has), step = table.divisor(name), pod.requests.get(name, 0)
+            taken = np.minimum(state.requested(name) + step, room)
+            shares.append(taken / room)
+            has_all = has_all & has
+            self.parts.append((step + (name == PODS), taken.data, table.allocatable(name).data))
+        if len(resources) == 2:
+            deviation = np.abs((shares[0] - shares[1]) * 0.5)
+            if has_all is not True:
+                deviation *= has_all
+            super().__init__(((1 - deviation) * MAX_SCORE).astype(np.int64))
+        else:
+            parts = [(taken, room) for _, taken, room in self.parts]
+            rows = ([t[node] / r[node] for t, r in parts if r[node]] for node in range(table.size))
+            super().__init__(np.fromiter(map(_balance, rows), np.int64, table.size))
+        self.cells = self.column.data
 
-    def column(self) -> Ints:
-        if len(self.parts) != 2:
-            return np.array([self.rescore(node) for node in range(self.state.table.size)], np.int64)
-        (first, has_first), (second, has_second) = map(self._shares, self.resources)
-        deviation = np.abs((first - second) / 2)
-        if (has_both := has_first & has_second) is not True:
-            deviation *= has_both
-        column: Ints = ((1 - deviation) * MAX_SCORE).astype(np.int64)
-        return column
-
-    def _shares(self, resource: str) -> tuple[Floats, Mask | bool]:
-        room, has = self.state.table.divisor(resource)
-        taken = self.state.requested(resource) + self.pod.requests.get(resource, 0)
-        return np.minimum(taken, room) / room, has
-
-    def rescore(self, node: int) -> int:
+    def placed(self, node: int) -> int:
         shares = []
-        for wanted, used, allocatable in self.parts:
+        for step, taken, allocatable in self.parts:
             if room := allocatable[node]:
-                taken = used[node] + wanted
-                shares.append(taken / room if taken < room else 1.0)
-        deviation = 0.0
-        if len(shares) == 2:
-            deviation = abs((shares[0] - shares[1]) / 2)
-        elif len(shares) > 2:
-            mean = sum(shares) / len(shares)
-            deviation = math.sqrt(sum((s - mean) * (s - mean) for s in shares) / len(shares))
-        return int((1 - deviation) * MAX_SCORE)
+                used = taken[node] + step
+                taken[node] = used = used if used < room else room
+                shares.append(used / room)
+        before, after = self.cells[node], _balance(shares)
+        self.cells[node] = after
+        return after - before
+
+
+def _balance(shares: list[float]) -> int:
+    deviation = 0.0
+    if len(shares) == 2:
+        deviation = abs((shares[0] - shares[1]) / 2)
+    elif len(shares) > 2:
+        mean = sum(shares) / len(shares)
+        deviation = math.sqrt(sum((s - mean) * (s - mean) for s in shares) / len(shares))
+    return int((1 - deviation) * MAX_SCORE)

@@ -130,36 +130,37 @@ class _Score(NodeScore):
     def __init__(self, plugin: NodeResourcesFit, pod: PodTemplate, state: ClusterState) -> None:
         self.strategy = plugin.strategy
         self.rounds = plugin.type == "RequestedToCapacityRatio"
-        self.state, wanted = state, pod.scored_when_incoming
-        self.weights = {n: weight for n, weight in plugin.weights.items() if is_scored(n, wanted)}
-        # A memoryview gives one node's integer in half the time that an array takes.
-        self.parts = [
-            (weight, wanted.get(n, 0), state.scored(n).data, state.table.allocatable(n).data)
-            for n, weight in self.weights.items()
-        ]
-
-    def column(self) -> Ints:
-        total = np.zeros(self.state.table.size, np.int64)
+        self.parts = []
+        wanted, table = pod.scored_when_incoming, state.table
+        total = np.zeros(table.size, np.int64)
         weights: Numbers = 0
-        for name, (weight, wanted, _, _) in zip(self.weights, self.parts, strict=True):
-            room, has = self.state.table.divisor(name)
-            score = self.strategy(np.minimum(self.state.scored(name) + wanted, room), room)
+        for name, weight in plugin.weights.items():
+            if not is_scored(name, wanted):
+                continue
+            room, has = table.divisor(name)
+            taken = np.minimum(state.scored(name) + wanted.get(name, 0), room)
+            score = self.strategy(taken, room)
             counted = weight * (has & (score > 0) if self.rounds else has)
-            total += score * counted
+            total += score if has is True and weight == 1 else score * counted
             weights = weights + counted
-        column: Ints = self._mean(total, weights + (weights == 0))
-        return column
+            step = state.scored_amount(pod, name)
+            # A memoryview gives one node's integer in half the time that an array takes.
+            self.parts.append((weight, step, taken.data, table.allocatable(name).data))
+        super().__init__(self._mean(total, weights + (weights == 0)))
+        self.cells = self.column.data
 
-    def rescore(self, node: int) -> int:
+    def placed(self, node: int) -> int:
         total = weights = 0
-        for weight, wanted, used, allocatable in self.parts:
+        for weight, step, taken, allocatable in self.parts:
             if room := allocatable[node]:
-                taken = used[node] + wanted
-                score = self.strategy(taken if taken < room else room, room)
-                if score or not self.rounds:
+                used = taken[node] + step
+                taken[node] = used = used if used < room else room
+                if (score := self.strategy(used, room)) or not self.rounds:
                     total += score * weight
                     weights += weight
-        return int(self._mean(total, weights or 1))
+        before, after = self.cells[node], int(self._mean(total, weights or 1))
+        self.cells[node] = after
+        return after - before
 
     def _mean(self, total: Numbers, weights: Numbers) -> Numbers:
         return (2 * total + weights) // (2 * weights) if self.rounds else total // weights

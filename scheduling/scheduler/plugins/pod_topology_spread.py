@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from scheduling.scheduler.state import ClusterState
 
 REASON = "node(s) didn't match pod topology spread constraints"
 _CHECKED = ("maxSkew", "topologyKey", "whenUnsatisfiable")  # of a default constraint
+_MOST_TABULATED = 255  # of raw scores; higher ones seldom recur
 SYSTEM_DEFAULTS = (
     SpreadConstraint(HOSTNAME, max_skew=3, hard=False, selector=None),
     SpreadConstraint(ZONE, max_skew=5, hard=False, selector=None),
@@ -177,68 +179,75 @@ class _Skew(Limit):
 class _Term:
     """One soft constraint's share of the raw score, by domain."""
 
-    def __init__(self, counts: _Counts) -> None:
-        self.counts = counts
+    def __init__(self, counts: _Counts, bias: float) -> None:
+        self.topology = topology = counts.topology
         self.by_host = counts.constraint.topology_key == HOSTNAME
-        self.offset = counts.constraint.max_skew - 1
-        self.totals = (counts.by_node() if self.by_host else counts.by_domain()).astype(np.float64)
+        self.bias, self.offset = bias, counts.constraint.max_skew - 1 + bias
+        self.totals = counts.by_node() if self.by_host else counts.by_domain()
+        self.counted = (topology.has if self.by_host else topology.has & counts.counted).data
         self.weight = 0.0
-        self.values: Floats = np.empty(0)
-        self.ids: Indices = np.empty(0, np.intp)
+        self.values: Floats
+        self.ids: Indices
 
     def focus(self, nodes: Indices) -> None:
-        topology = self.counts.topology
-        self.ids = nodes if self.by_host else topology.ids.take(nodes)
+        topology = self.topology
+        self.ids = nodes if self.by_host else topology.ids[nodes]
         size = len(nodes) if self.by_host else np.count_nonzero(np.bincount(self.ids))
         weight = math.log(size + 2)
         if weight != self.weight:
             self.weight = weight
             self.values = self.totals * weight + self.offset
-            self.values[~topology.has if self.by_host else topology.missing] = 0
+            if not topology.complete:
+                self.values[~topology.has if self.by_host else topology.missing] = self.bias
 
     def placed(self, node: int) -> None:
-        counts = self.counts
-        if counts.grows and counts.topology.has[node] and (self.by_host or counts.counted[node]):
-            domain = node if self.by_host else counts.topology.ids.item(node)
+        if self.counted[node]:
+            domain = node if self.by_host else self.topology.ids.item(node)
             self.totals[domain] = pods = self.totals.item(domain) + 1
             if self.weight:
                 self.values[domain] = pods * self.weight + self.offset
 
 
-def _normalised(raw: Floats) -> Scores:
-    """Round, and turn over so that the emptiest scores highest. In place: every replica pays."""
-    most, least = int(raw.item(raw.argmax()) + 0.5), int(raw.item(raw.argmin()) + 0.5)
-    if most == least:
-        return MAX_SCORE
-    np.rint(raw, out=raw)  # It differs from Go only on halves, which sums of logarithms never are.
-    np.subtract(most + least, raw, out=raw)
-    raw *= MAX_SCORE
-    raw /= most
-    return np.floor(raw, out=raw)
+def _turned_over(raw: Indices, most: int, least: int, weight: int) -> Floats:
+    """The emptiest scores highest."""
+    scores: Floats = np.floor((most + least - raw) * MAX_SCORE / most) * weight
+    return scores
+
+
+@lru_cache(maxsize=2048)
+def _table(most: int, least: int, weight: int) -> Floats:
+    return _turned_over(np.arange(most + 1), most, least, weight)
 
 
 class _Score(RelativeScore):
     def __init__(self, counts: list[_Counts], keyed: Mask | None) -> None:
         """`keyed` has the nodes that are scored, unless all are."""
-        self.terms = [_Term(each) for each in counts]
-        self.moves = any(each.grows for each in counts)
+        # The first brings a half, so that cutting off the sum's fraction rounds it.
+        self.terms = [_Term(each, 0.0 if i else 0.5) for i, each in enumerate(counts)]
+        self.first, *self.others = self.terms
+        self.growing = [term for term, each in zip(self.terms, counts, strict=True) if each.grows]
+        self.moves = bool(self.growing)
         self.keyed = keyed
         self.feasible: Indices | None = None
         self.kept: Mask | None = None  # of the feasible nodes, when some lack a key
 
-    def scores(self, feasible: Indices) -> Scores:
+    def scores(self, feasible: Indices, weight: int) -> Scores:
         if feasible is not self.feasible:
             self.feasible = feasible
-            self.kept = None if self.keyed is None else self.keyed.take(feasible)
+            self.kept = None if self.keyed is None else self.keyed[feasible]
             for term in self.terms:
                 term.focus(feasible if self.kept is None else feasible[self.kept])
-        first, *others = self.terms
-        if not len(first.ids):
+        total = self.first.values[self.first.ids]
+        for term in self.others:
+            total += term.values[term.ids]
+        if not len(raw := total.astype(np.intp)):
             return 0
-        total = first.values.take(first.ids)
-        for term in others:
-            total += term.values.take(term.ids)
-        scores = _normalised(total)
+        most, least = raw.item(raw.argmax()), raw.item(raw.argmin())
+        scores: Scores = weight * MAX_SCORE
+        if most > _MOST_TABULATED:
+            scores = _turned_over(raw, most, least, weight)
+        elif most != least:
+            scores = _table(most, least, weight)[raw]
         if self.kept is None:
             return scores
         spread_out = np.zeros(len(feasible))
@@ -246,5 +255,5 @@ class _Score(RelativeScore):
         return spread_out
 
     def placed(self, node: int) -> None:
-        for term in self.terms:
+        for term in self.growing:
             term.placed(node)
