@@ -11,16 +11,16 @@ _PATIENCE = 200_000
 
 
 @contextmanager
-def collecting_seldom() -> Iterator[None]:
+def collecting_seldom(patience: int = _PATIENCE) -> Iterator[None]:
     """Nearly all that a run makes lives to its end, so frequent collections only cost time.
 
     Whatever is made for each pod or template must therefore be free of reference cycles.
     """
     usual = gc.get_threshold()
-    if usual[0] >= _PATIENCE:  # An outer call, or another thread, will set it back.
+    if usual[0] >= patience:  # An outer call, or another thread, will set it back.
         yield
         return
-    gc.set_threshold(_PATIENCE)
+    gc.set_threshold(patience)
     try:
         yield
     finally:

@@ -23,6 +23,7 @@ from scheduling.planning.asking import Answer, Table
 from scheduling.reading import Input
 
 A = TypeVar("A", bound=Answer)
+_PATIENCE = 2_000_000  # One question, and the process ends: little is worth collecting.
 
 pool_option = click.option("--pool", required=True, metavar="NAME", help="The pool.")
 table_format_option = format_choice("text", "json", "csv")
@@ -65,7 +66,7 @@ def question(ask: Callable[..., str | bytes]) -> click.Command:
         reading = {
             name: options.pop(name) for name in ("namespace", "level", "surge", "idle_cron_jobs")
         }
-        with refusing_bad_input(), collecting_seldom():
+        with refusing_bad_input(), collecting_seldom(_PATIENCE):
             text = ask(read_objects(inputs, **reading), **options)
             gc.freeze()  # The process ends now, and a collection would look through the cluster.
         click.echo(text, nl=text[-1:] not in ("\n", b"\n"))

@@ -151,6 +151,16 @@ class Cluster:
         self.serials[key] = serial
         return f"{stem}-{serial}"
 
+    def free_names(self, namespace: str, stem: str, count: int) -> list[str]:
+        """So many from `free_name`. Nearly always they are simply the next numbers."""
+        key = f"{namespace}/{stem}"
+        first = self.serials.get(key, 0) + 1
+        names = [f"{stem}-{serial}" for serial in range(first, first + count)]
+        if not self.names.keys().isdisjoint(map(f"{namespace}/".__add__, names)):
+            return [self.free_name(namespace, stem) for _ in names]
+        self.serials[key] = first + count - 1
+        return names
+
     def make_room_for(self, pods: int, workload: Workload) -> None:
         """Raises InputError if so many more pods would pass the limit."""
         if len(self.pods) + pods > MOST_PODS:
@@ -171,7 +181,7 @@ class Cluster:
         assert pod.workload is not None
         ids = range(self.last_id + 1, self.last_id + 1 + len(names))
         self.last_id += len(names)
-        twins = dict(zip(ids, map(pod.twin, ids, names), strict=True))
+        twins = dict(zip(ids, pod.twins(ids, names), strict=True))
         self.pods.update(twins)
         self.names.update(zip(map(f"{pod.template.namespace}/".__add__, names), twins, strict=True))
         self.pending.update(dict.fromkeys(twins))

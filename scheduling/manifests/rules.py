@@ -24,7 +24,8 @@ def parse_selector(selector: Object | None) -> Selector | None:
     if selector is None:
         return None
     by_labels = Selector.of(selector.get("matchLabels", {}))
-    return by_labels & Selector(_requirements(selector.get("matchExpressions", ())))
+    expressions = selector.get("matchExpressions")
+    return by_labels & Selector(_requirements(expressions)) if expressions else by_labels
 
 
 def parse_node_term(term: Object) -> NodeTerm:

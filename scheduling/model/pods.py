@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Literal, NamedTuple
 
@@ -149,8 +149,9 @@ class Pod(NamedTuple):
             ),
         )  # fmt: skip
 
-    def twin(self, pod_id: int, name: str) -> Pod:
-        return tuple.__new__(Pod, (pod_id, name, *self[2:]))
+    def twins(self, ids: Iterable[int], names: Iterable[str]) -> list[Pod]:
+        rest = self[2:]
+        return [tuple.__new__(Pod, own + rest) for own in zip(ids, names, strict=True)]
 
     @property
     def key(self) -> str:

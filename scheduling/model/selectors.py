@@ -96,7 +96,10 @@ class Selector(NamedTuple):
         return cls(tuple([Requirement(k, "In", (v,)) for k, v in sorted(labels.items())]))
 
     def matches(self, labels: Labels) -> bool:
-        return all(r.holds(labels.get(r.key)) for r in self.requirements)
+        for requirement in self.requirements:  # `all` takes twice as long.
+            if not requirement.holds(labels.get(requirement.key)):
+                return False
+        return True
 
     def __and__(self, other: Selector) -> Selector:
         return Selector(tuple(sorted({*self.requirements, *other.requirements})))

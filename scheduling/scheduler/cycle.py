@@ -163,7 +163,7 @@ class Ranking:
         for weight, score in self._moving:
             if not isinstance(scores := score.scores(feasible, weight), int):
                 total = total + scores
-        self._place = place = total.argmax()
+        self._place = place = int(total.argmax())
         return feasible.item(place)
 
     def by_plugin(self, feasible: Indices) -> dict[str, list[int]]:

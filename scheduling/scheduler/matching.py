@@ -54,15 +54,15 @@ class Matcher:
 
     def search(self, *queries: PodQuery, skips_terminating: bool = False) -> int:
         search = Search(queries, skips_terminating)
-        if search not in self._search_ids:
-            number = self._search_ids[search] = len(self._searches)
+        number = self._search_ids.setdefault(search, len(self._searches))
+        if number == len(self._searches):
             self._searches.append(search)
             self.kins_of.append([])
             for anchor in self._anchors(search):
                 self._searches_at[anchor].append(number)
                 for kin in self._kins_at.get(anchor, ()):
                     self._pair(number, kin)
-        return self._search_ids[search]
+        return number
 
     def finds(self, search: int, pod: PodTemplate, terminating: bool = False) -> bool:
         return search in self.searches_of[self.kin(pod, terminating)]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from scheduling.model.pods import PodTemplate
 from scheduling.model.pools import has_labels
-from scheduling.model.selectors import Labels, Selector
+from scheduling.model.selectors import EVERYTHING, Labels, Selector
 
 
 class Services:
@@ -24,6 +24,8 @@ class Services:
 
     def default_selector(self, pod: PodTemplate) -> Selector:
         """What the pod's Services and its controller all select."""
+        if not self._by_label:
+            return pod.owner_selector or EVERYTHING
         merged: dict[str, str] = {}
         for label in pod.labels.items():
             for labels in self._by_label.get((pod.namespace, label), ()):

@@ -219,6 +219,8 @@ class ClusterState:
 
     def terms_held_by(self, pod: PodTemplate) -> list[tuple[int, HeldTerm]]:
         """A pod's affinity terms as they act once it is placed, each with its search."""
+        if not (pod.affinity or pod.anti_affinity or pod.preferred_pods):
+            return []
         search = self.matcher.search
         return [
             *((search(t.query), HeldTerm("affinity", *t[1:3])) for t in pod.affinity),

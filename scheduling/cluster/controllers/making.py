@@ -135,8 +135,8 @@ class Maker:
             for _ in range(count - 1):
                 self.create()
         elif count > 1:
-            namespace, stem = self.workload.namespace, self._stem
-            cluster.replicate(first, [cluster.free_name(namespace, stem) for _ in range(count - 1)])
+            names = cluster.free_names(self.workload.namespace, self._stem, count - 1)
+            cluster.replicate(first, names)
 
     def _is_taken(self, name: str) -> bool:
         """Only a StatefulSet's names are fixed, and so can be in use."""

@@ -86,7 +86,8 @@ def _place(key: str) -> str:
 
 
 def _in_domain(topology: Topology, counts: NodeCounts) -> Ints:
-    return topology.totals(dense(counts, len(topology.ids)))[topology.ids]
+    by_node = dense(counts, len(topology.ids))
+    return topology.totals(by_node)[topology.ids] if counts else by_node
 
 
 class _Together(Limit):

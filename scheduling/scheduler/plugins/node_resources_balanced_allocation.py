@@ -9,6 +9,7 @@ import numpy as np
 from scheduling.model.pods import PodTemplate
 from scheduling.model.resources import PODS
 from scheduling.model.source import Object
+from scheduling.scheduler.arrays import Mask
 from scheduling.scheduler.framework import MAX_SCORE, NodeScore, Plugin
 from scheduling.scheduler.plugins.node_resources_fit import is_scored, resource_weights
 from scheduling.scheduler.state import ClusterState
@@ -30,7 +31,8 @@ class _Score(NodeScore):
     """The floating-point steps keep kube-scheduler's order, since the result is truncated."""
 
     def __init__(self, resources: list[str], pod: PodTemplate, state: ClusterState) -> None:
-        table, shares, has_all = state.table, [], True
+        table, shares = state.table, []
+        has_all: Mask | bool = True
         self.parts = []
         for name in resources:
             (room, has), step = table.divisor(name), pod.requests.get(name, 0)

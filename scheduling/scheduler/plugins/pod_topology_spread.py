@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from scheduling.manifests.rules import parse_spread
 from scheduling.manifests.validation import spread_errors
 from scheduling.model.findings import plural
 from scheduling.model.pods import PodTemplate, SpreadConstraint
-from scheduling.model.selectors import HOSTNAME, ZONE, PodQuery
+from scheduling.model.selectors import HOSTNAME, ZONE, PodQuery, Selector
 from scheduling.model.source import Object
-from scheduling.scheduler.arrays import Floats, Indices, Ints, Mask, Scores, dense
+from scheduling.scheduler.arrays import Floats, Indices, Ints, Mask, NodeCounts, Scores, dense
 from scheduling.scheduler.framework import (
     MAX_SCORE,
     Check,
@@ -26,6 +27,7 @@ from scheduling.scheduler.framework import (
     split,
 )
 from scheduling.scheduler.state import ClusterState
+from scheduling.scheduler.table import Topology
 
 REASON = "node(s) didn't match pod topology spread constraints"
 _CHECKED = ("maxSkew", "topologyKey", "whenUnsatisfiable")  # of a default constraint
@@ -63,9 +65,8 @@ class PodTopologySpread(Plugin):
 
     def filter(self, pod: PodTemplate, state: ClusterState) -> Iterator[Check]:
         constraints = self.constraints(pod, state, hard=True)
-        keyed = _with_keys(constraints, state)
-        for constraint in constraints:
-            counts = _Counts(constraint, keyed, pod, state)
+        for counts in _counts(constraints, _with_keys(constraints, state), pod, state):
+            constraint = counts.constraint
             yield Check(
                 f"{REASON} (missing required label)",
                 ~counts.topology.has,
@@ -79,8 +80,8 @@ class PodTopologySpread(Plugin):
             return None
         lenient = self.system and not pod.spread
         keyed = state.present if lenient else _with_keys(constraints, state)
-        counts = [_Counts(c, keyed, pod, state) for c in constraints]
-        return _Score(counts, keyed if np.count_nonzero(keyed ^ state.present) else None)
+        partial = not lenient and np.count_nonzero(keyed ^ state.present)
+        return _Score(_counts(constraints, keyed, pod, state), keyed if partial else None)
 
 
 def _with_keys(constraints: Sequence[SpreadConstraint], state: ClusterState) -> Mask:
@@ -90,26 +91,16 @@ def _with_keys(constraints: Sequence[SpreadConstraint], state: ClusterState) -> 
     return mask
 
 
-class _Counts:
+class _Counts(NamedTuple):
     """The pods that one constraint counts, and the nodes that it counts them on."""
 
-    def __init__(
-        self, constraint: SpreadConstraint, keyed: Mask, pod: PodTemplate, state: ClusterState
-    ) -> None:
-        table, selector = state.table, constraint.selector
-        self.constraint = constraint
-        self.topology = table.topology(constraint.topology_key)
-        self.counted = keyed
-        if constraint.honours_affinity:
-            self.counted = self.counted & table.selected_by(pod)
-        if constraint.honours_taints:
-            self.counted = self.counted & table.tolerated_by(pod)
-        self.matches_itself = selector is not None and selector.matches(pod.labels)
-        # An empty selector matches the incoming pod, yet counts no pod.
-        query = PodQuery(selector if selector and selector.requirements else None, (pod.namespace,))
-        self.search = state.matcher.search(query, skips_terminating=True)
-        self.grows = self.matches_itself and query.selector is not None
-        self.tally = state.tally(self.search)
+    constraint: SpreadConstraint
+    topology: Topology
+    counted: Mask
+    search: int
+    tally: NodeCounts
+    matches_itself: bool
+    grows: bool
 
     def by_node(self) -> Ints:
         return dense(self.tally, len(self.counted))
@@ -118,6 +109,33 @@ class _Counts:
         if not self.tally:
             return np.zeros(self.topology.missing + 1, np.int64)
         return self.topology.totals(self.by_node() * self.counted)
+
+
+def _counts(
+    constraints: Sequence[SpreadConstraint], keyed: Mask, pod: PodTemplate, state: ClusterState
+) -> list[_Counts]:
+    table, counts = state.table, list[_Counts]()
+    for constraint in constraints:
+        counted, selector = keyed, constraint.selector
+        if constraint.honours_affinity and (selected := table.selected_by(pod)) is not table.all:
+            counted = counted & selected
+        if constraint.honours_taints:
+            counted = counted & table.tolerated_by(pod)
+        same = counts and counts[-1].constraint.selector is selector
+        matches = counts[-1][3:] if same else _matches(selector, pod, state)
+        topology = table.topology(constraint.topology_key)
+        counts.append(_Counts(constraint, topology, counted, *matches))
+    return counts
+
+
+def _matches(
+    selector: Selector | None, pod: PodTemplate, state: ClusterState
+) -> tuple[int, NodeCounts, bool, bool]:
+    matches_itself = selector is not None and selector.matches(pod.labels)
+    # An empty selector matches the incoming pod, yet counts no pod.
+    query = PodQuery(selector if selector and selector.requirements else None, (pod.namespace,))
+    search = state.matcher.search(query, skips_terminating=True)
+    return search, state.tally(search), matches_itself, matches_itself and bool(query.selector)
 
 
 class _Balance:
@@ -130,8 +148,8 @@ class _Balance:
 
     def _least(self) -> int:
         enough = len(self.domains) >= self.counts.constraint.min_domains
-        totals = self.totals.take(self.domains)
-        return int(totals[totals.argmin()]) if enough else 0
+        totals = self.totals[self.domains]
+        return totals.item(totals.argmin()) if enough else 0
 
     def most(self) -> int:
         """How many pods a domain may hold and still take this one."""
@@ -171,8 +189,8 @@ class _Skew(Limit):
         balance, counts = self.balance, self.balance.counts
         if not (counts.grows and counts.counted[node]):
             return False
-        balance.totals[counts.topology.ids[node]] += 1
-        self.refused = (balance.totals > balance.most()).take(counts.topology.ids)
+        balance.totals[counts.topology.ids.item(node)] += 1
+        self.refused = (balance.totals > balance.most())[counts.topology.ids]
         return True
 
 
