@@ -13,6 +13,7 @@ from scheduling.manifests.changes import parse_changes
 from scheduling.model.taints import Taint
 from scheduling.reading import screen
 from scheduling.report import verdicts
+from scheduling.scheduler.cycle import Cycle
 from scheduling.scheduler.lineup import Lineup
 from scheduling.scheduler.scheduler import Scheduler
 from scheduling.scheduler.state import ClusterState
@@ -50,7 +51,8 @@ def outcome(pod, decision, scheduler):
 class Walk:
     """Makes random changes to a cluster and its forks, and checks each decision on the way."""
 
-    def __init__(self, family, seed):
+    def __init__(self, family, seed, most_replicas=9):
+        self.most_replicas = most_replicas
         self.random = random.Random(f"{family}-{seed}")
         self.seen = Counter()
         objects, probes = generate(family, seed)
@@ -83,7 +85,8 @@ class Walk:
 
     def scale(self):
         workload = self.random.choice(list(self.cluster.workloads))
-        self.change(action="scale", workload=workload, replicas=self.random.randint(2, 9))
+        replicas = self.random.randint(2, self.most_replicas)
+        self.change(action="scale", workload=workload, replicas=replicas)
 
     def evict(self):
         placed = [pod for pod in self.cluster.pods.values() if pod.placed]
@@ -136,3 +139,23 @@ def test_each_decision_equals_that_of_a_fresh_engine(family):
         seen += walk.seen
     assert seen["placements"] > 20
     assert seen["preemptions"] or family not in ("mixed", "contention", "attaching")
+
+
+@pytest.mark.parametrize("family", sorted({*FAMILIES} - {"contention", "nominated", "binding"}))
+def test_replicas_that_land_together_land_as_they_would_one_by_one(family, monkeypatch):
+    """A watched run binds each pod before the next is tried. The test above checks those."""
+    runs, run = [], Cycle.run
+    monkeypatch.setattr(Cycle, "run", lambda *given: runs.append(run(*given)) or runs[-1])
+
+    def outcomes(seed, watch):
+        walk = Walk(family, seed, most_replicas=30)
+        walk.watch = watch
+        for _ in range(STEPS):
+            walk.step()
+            cluster = walk.cluster
+            pods = [pod._replace(template=None) for pod in cluster.pods.values()]
+            yield pods, dict(cluster.deadlines), list(cluster.budgets.allowances())
+
+    for seed in SEEDS:
+        assert list(outcomes(seed, Watch())) == list(outcomes(seed, Watch(lambda *_: None)))
+    assert max(map(len, runs)) >= 8
