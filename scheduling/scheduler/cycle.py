@@ -115,7 +115,7 @@ class Cycle:
 
     def run(self, replicas: int) -> list[int]:
         """`best` and `placed` in turn, while there is a node. The state may be told afterwards."""
-        ranking, nodes = self.ranking, []
+        ranking, nodes = self.ranking, []  # It reads the state, so it is made before that lags.
         for _ in range(replicas):
             feasible = self.feasible()
             if not len(feasible):
@@ -155,7 +155,7 @@ class Ranking:
     def best(self, feasible: Indices) -> int:
         self._catch_up(feasible)
         if feasible is not self._feasible:
-            self._feasible, self._steady_total = feasible, self._own_total[feasible]
+            self._feasible, self._steady_total = feasible, self._own_total.take(feasible)
             for weight, score in self._steady:
                 if not isinstance(scores := score.scores(feasible, weight), int):
                     self._steady_total += scores
@@ -169,15 +169,15 @@ class Ranking:
     def by_plugin(self, feasible: Indices) -> dict[str, list[int]]:
         """Each plugin's weighted scores, from the same values that `best` sums."""
         self._catch_up(feasible)
-        scores: dict[str, Scores] = {}
-        for plugin, weight, score in sorted(
-            self._scores, key=lambda s: isinstance(s[2], RelativeScore)
-        ):
-            if isinstance(score, NodeScore):
-                scores[plugin] = weight * score.column[feasible]
-            else:
+        scores: dict[str, Scores] = {
+            plugin: weight * score.column[feasible]
+            for plugin, weight, score in self._scores
+            if isinstance(score, NodeScore)
+        }
+        for plugin, weight, score in self._scores:
+            if isinstance(score, RelativeScore):
                 scores[plugin] = score.scores(feasible, weight)
-        return {n: np.full(len(feasible), s, np.int64).tolist() for n, s in scores.items()}
+        return {name: np.full(len(feasible), s, np.int64).tolist() for name, s in scores.items()}
 
     def _catch_up(self, feasible: Indices) -> None:
         for node in self.landed:

@@ -26,8 +26,8 @@ class Decision(NamedTuple):
 class Scheduler:
     """Decides on pods in turn. Its cycle carries over from one replica to the next.
 
-    The caller makes each decision true and then calls `placed`. After any other change to the
-    state it calls `forget`.
+    The caller makes each decision true and then calls `placed`, and lands all that `run` gives
+    before it asks again. After any other change to the state it calls `forget`.
     """
 
     def __init__(

@@ -190,7 +190,7 @@ class _Skew(Limit):
         if not (counts.grows and counts.counted[node]):
             return False
         balance.totals[counts.topology.ids.item(node)] += 1
-        self.refused = (balance.totals > balance.most())[counts.topology.ids]
+        self.refused = (balance.totals > balance.most()).take(counts.topology.ids)
         return True
 
 
@@ -209,7 +209,7 @@ class _Term:
 
     def focus(self, nodes: Indices) -> None:
         topology = self.topology
-        self.ids = nodes if self.by_host else topology.ids[nodes]
+        self.ids = nodes if self.by_host else topology.ids.take(nodes)
         size = len(nodes) if self.by_host else np.count_nonzero(np.bincount(self.ids))
         weight = math.log(size + 2)
         if weight != self.weight:
@@ -252,12 +252,12 @@ class _Score(RelativeScore):
     def scores(self, feasible: Indices, weight: int) -> Scores:
         if feasible is not self.feasible:
             self.feasible = feasible
-            self.kept = None if self.keyed is None else self.keyed[feasible]
+            self.kept = None if self.keyed is None else self.keyed.take(feasible)
             for term in self.terms:
                 term.focus(feasible if self.kept is None else feasible[self.kept])
-        total = self.first.values[self.first.ids]
+        total = self.first.values.take(self.first.ids)
         for term in self.others:
-            total += term.values[term.ids]
+            total += term.values.take(term.ids)
         if not len(raw := total.astype(np.intp)):
             return 0
         most, least = raw.item(raw.argmax()), raw.item(raw.argmin())
@@ -265,7 +265,7 @@ class _Score(RelativeScore):
         if most > _MOST_TABULATED:
             scores = _turned_over(raw, most, least, weight)
         elif most != least:
-            scores = _table(most, least, weight)[raw]
+            scores = _table(most, least, weight).take(raw)
         if self.kept is None:
             return scores
         spread_out = np.zeros(len(feasible))
