@@ -11,6 +11,7 @@ from __future__ import annotations
 import gzip
 import hashlib
 import sys
+import textwrap
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -18,10 +19,10 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-import yaml
 
 from benchmarks.make_cluster import Object, cluster
 from scheduling.model.quantity import parse_quantity
+from scheduling.reading import to_yaml
 
 RESOURCES = ("cpu", "memory", "pods")
 CONDITIONS = ("Initialized", "Ready", "ContainersReady", "PodScheduled")
@@ -196,8 +197,7 @@ def _as_json(objects: Iterable[Object]) -> Iterator[bytes]:
 def _as_yaml(objects: Iterable[Object]) -> Iterator[bytes]:
     yield b"apiVersion: v1\nitems:\n"
     for obj in objects:
-        unshared = orjson.loads(orjson.dumps(obj))  # Shared parts would be written as aliases.
-        yield yaml.dump([unshared], Dumper=yaml.CSafeDumper).encode()
+        yield ("-" + textwrap.indent(to_yaml([obj]), "  ")[1:]).encode()
     yield b"kind: List\n"
 
 

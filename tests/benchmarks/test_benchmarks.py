@@ -59,6 +59,13 @@ def test_a_dump_is_a_cluster_at_rest(tmp_path, suffix):
     assert not [finding for finding in report["findings"] if finding["severity"] != "info"]
 
 
+def test_a_yaml_dump_quotes_a_hash_that_reads_as_a_number(tmp_path):
+    node = next(obj for obj in make_dump.dump(1, 0) if obj["kind"] == "Node")
+    node["metadata"]["labels"]["hash"] = "53868138e7"
+    make_dump.write([node], path := tmp_path / "dump.yaml")
+    assert [obj["metadata"]["labels"]["hash"] for obj in load(path)] == ["53868138e7"]
+
+
 def test_the_questions_are_asked_of_the_whole_cluster(tmp_path):
     write_list(path := tmp_path / "cluster.json", with_pools, 10, 20)
     assert questions.what_ifs(path)[1].keys() == {"drain a node", "taint a pool"}
