@@ -23,6 +23,11 @@ class Shelves(dict[K, dict[J, V]]):
             shelf = self[key] = self._own[key] = self[key].copy() if key in self else {}
         return shelf
 
+    def take(self, key: K) -> list[V]:
+        """Remove a shelf, if there is one, and give what was on it."""
+        self._own.pop(key, None)
+        return list(self.pop(key, {}).values())
+
     def copy(self) -> Shelves[K, J, V]:
         twin: Shelves[K, J, V] = Shelves()
         twin.update(self)

@@ -60,7 +60,7 @@ def delete(cluster: Cluster, change: Change) -> str:
         for pod in cluster.pods_of(workload.id):
             cluster.delete(pod)
         del cluster.workloads[workload.id]
-        cluster.vacancies.pop(workload.id, None)
+        cluster.vacancies.take(workload.id)
         cluster.budgets.rescaled()
     cluster.easings += 1
     return f"Delete {change.workload}"

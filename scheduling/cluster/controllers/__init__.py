@@ -13,7 +13,7 @@ def reconcile(cluster: Cluster, workload_id: str) -> None:
     cluster.dirty.pop(workload_id, None)
     cluster.refused.discard(workload_id)
     cluster.waiting.discard(workload_id)
-    vacancies = list(cluster.vacancies.pop(workload_id, ()))
+    vacancies = cluster.vacancies.take(workload_id)
     workload = cluster.workloads.get(workload_id)
     if workload and _CONTROLLERS.get(workload.kind, replicas.reconcile)(
         cluster, workload, vacancies

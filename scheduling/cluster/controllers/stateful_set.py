@@ -95,8 +95,8 @@ def _healthy(pod: Pod) -> bool:
 
 def _keep(cluster: Cluster, workload: Workload, evicted: dict[str, Pod]) -> None:
     """A pod that is not replaced yet is still the one that its successor will stand in for."""
-    if evicted:
-        cluster.vacancies[workload.id] = tuple(evicted.values())
+    for pod in evicted.values():
+        cluster.vacancies.writable(workload.id)[pod.id] = pod
 
 
 def _create(maker: Maker, name: str, rejected: Pod | None, evicted: Pod | None) -> Pod:
