@@ -50,8 +50,13 @@ def obstacle(cluster: Cluster, pod: Pod) -> str | None:
 
 
 def go_on(cluster: Cluster) -> None:
-    """Evict every pod that the budgets let go now."""
+    """Evict every pod that the budgets let go now. After a refusal, equal pods wait a round too."""
+    refused = set()
     for pod in list(remaining(cluster)):
-        if obstacle(cluster, pod) is None:
+        if (kind := (pod.template, pod.ready, pod.starting)) in refused:
+            continue
+        if obstacle(cluster, pod):
+            refused.add(kind)
+        else:
             lost = ", and its emptyDir data is lost" if pod.template.has_empty_dir else ""
             unreachable.evict(cluster, pod, f"Evicted by the drain of {pod.node}{lost}")

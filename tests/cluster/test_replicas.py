@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from tests.builders import deployment, entry, node, own, pod, run, spread
+from tests.builders import budget, deployment, entry, node, own, pod, run, running, spread
+from tests.cluster.steps import after, on
 
 
 def test_replicas_pass_over_the_names_of_other_pods():
@@ -38,3 +39,22 @@ def test_the_spread_score_follows_one_formula_for_small_and_large_raw_scores(ske
     scores = {each["node"]: each["scores"]["PodTopologySpread"] for each in candidates}
     # One pod weighs ln(2 zones + 2), which rounds to 1.
     assert scores == {"a": 2 * (100 * (skew - 1) // skew), "b": 200}
+
+
+@pytest.mark.parametrize(
+    ("policy", "state", "evicted"),
+    [
+        ("AlwaysAllow", {"phase": "Running"}, ["web-2"]),
+        ("IfHealthyBudget", {"phase": "Running"}, []),
+        ("IfHealthyBudget", {"phase": "Pending"}, ["web-2"]),
+    ],
+)
+def test_a_drain_judges_a_replica_apart_from_those_that_were_refused(policy, state, evicted):
+    pods = [running(f"web-{n}", "a", labels={"app": "web"}) for n in range(3)]
+    unready = {"conditions": [{"type": "Ready", "status": "False"}]}
+    pods[2]["status"] = state | unready
+    if state["phase"] == "Pending":
+        pods[1]["status"] |= unready
+    guard = budget("web", {"app": "web"}, minAvailable=3, unhealthyPodEvictionPolicy=policy)
+    report = after([node("a"), *pods, guard], on("drain", "a"))
+    assert [each["name"] for each in report["pods"] if each["status"] == "evicted"] == evicted
