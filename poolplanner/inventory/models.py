@@ -37,9 +37,12 @@ class Snapshot(Record):
         counts = [(kind, count) for kind, count in self.counts.items() if kind != "PassedOver"]
         return sorted(counts, key=lambda pair: (-pair[1], pair[0]))
 
-    def load(self) -> Input:
+    def packed(self) -> bytes:
         content = SnapshotContent.objects.values_list("objects_packed", flat=True)
-        return unpack(bytes(content.get(snapshot=self.id)))
+        return bytes(content.get(snapshot=self.id))
+
+    def load(self) -> Input:
+        return unpack(self.packed())
 
 
 class SnapshotContent(models.Model):

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 
 from django.db import models
 from django.urls import reverse
 
 from poolplanner.accounts.models import OfATeam
 from poolplanner.inventory.models import NAME_LENGTH, Cluster, Record, Snapshot
-from scheduling.reading import Input, unpack
+from scheduling.model.source import Manifest
+from scheduling.reading import Input, unpack, unpack_each
 
 
 class Scenario(Record, OfATeam):
@@ -149,6 +151,14 @@ class RunInput(models.Model):
                 for manifest in (sources[key] if key else own)[start:stop]
             ]
         )
+
+    def stream(self) -> Iterator[Manifest]:
+        """What `load` gives, an object at a time. The slices of a source follow on one another."""
+        sources: dict[str | None, Iterator[Manifest]] = {None: unpack_each(bytes(self.packed))}
+        for snapshot in Snapshot.objects.filter(id__in=self.snapshot_ids):
+            sources[str(snapshot.id)] = unpack_each(snapshot.packed())
+        slices = [islice(sources[key], stop - start) for key, start, stop in self.slices]
+        return chain.from_iterable(slices)
 
 
 class Worker(models.Model):

@@ -2,7 +2,7 @@
 
 from scheduling.reading.files import load, read, read_text
 from scheduling.reading.objects import Input, identity, is_stub, kind_name
-from scheduling.reading.saving import pack, to_yaml, unpack
+from scheduling.reading.saving import pack, to_yaml, unpack, unpack_each
 from scheduling.reading.screening import screen
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "screen",
     "to_yaml",
     "unpack",
+    "unpack_each",
 ]

@@ -74,20 +74,26 @@ def pack(objects: Iterable[Mapping[str, Any]]) -> bytes:
 def unpack(data: bytes) -> Input:
     shared = SharedParts()
     manifests = []
+    for manifest in unpack_each(data):
+        shared.share(manifest)
+        manifests.append(manifest)
+    return Input(manifests)
+
+
+def unpack_each(data: bytes) -> Iterator[Manifest]:
+    """One at a time, for a reader that keeps none."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             if file.readline() != _FORMAT:
                 raise InputError("the stored objects are in a format that this release cannot read")
             for line in file:
                 obj, notes, applied_notes = orjson.loads(line)
-                shared.share(obj)
                 remaining = iter(applied_notes)
                 for change in _applying_changes(obj):
                     change["objects"] = [_manifest(o, *next(remaining)) for o in change["objects"]]
-                manifests.append(_manifest(obj, *notes))
+                yield _manifest(obj, *notes)
     except (OSError, EOFError, zlib.error, orjson.JSONDecodeError):
         raise InputError("the stored objects are damaged") from None
-    return Input(manifests)
 
 
 def _applying_changes(obj: dict[str, Any]) -> list[dict[str, Any]]:

@@ -52,6 +52,7 @@ def test_any_sequence_of_uploads_reassembles_exactly(seed):
     assert in_full(scenario.latest_run.load_input()) == in_full(first)
     assert in_full(services.start_run(scenario).load_input()) == in_full(everything)
     assert in_full(copy.latest_run.load_input()) == in_full([*everything, *first])
+    assert in_full(assemble(copy).stream()) == in_full([*everything, *first])
 
 
 def test_what_a_cluster_stored_and_other_projects_pools_stay_in_the_snapshot():
@@ -83,9 +84,8 @@ def test_an_edit_keeps_the_place_of_its_object_and_a_removal_that_of_the_others(
     services.remove(scenario.workloads.get(name="a"))
     services.change_part(scenario.workloads.get(name="b"), objects(deployment("z"))[0])
 
-    assert assemble(scenario).load() == objects(
-        NODES, deployment("z"), RUNNING_POD, deployment("c")
-    )
+    left = objects(NODES, deployment("z"), RUNNING_POD, deployment("c"))
+    assert assemble(scenario).load() == list(assemble(scenario).stream()) == left
 
 
 def test_editing_a_copy_leaves_the_original():

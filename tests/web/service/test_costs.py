@@ -36,7 +36,7 @@ def cluster(size):
 def addresses(scenario):
     run = scenario.latest_run.get_absolute_url()
     tabs = ("", "?q=web", "?by=zone", "pods/", "pending/", "findings/", "input/", "compare/")
-    editors = ("edit", "imported", "changes")
+    editors = ("edit", "imported", "changes", "download")
     lists = ("scenarios", "runs", "clusters", "pools", "workloads", "reservations")
     return [
         "/",
