@@ -1,10 +1,14 @@
 """A what-if stores only the blocks of pods that it has changed."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import orjson
 import pytest
+from django.db import connection, transaction
 
 import scheduling
-from poolplanner.results import store
+from poolplanner.results import pods, store
 from poolplanner.results.models import PodBlock, PodRow, unpacked
 from poolplanner.results.pods import pods_of
 from poolplanner.scenarios import engine, services
@@ -14,9 +18,14 @@ from scheduling.report import pods as listing
 from tests.builders import deployment, node
 from tests.cluster.steps import on, scenario
 from tests.cluster.test_invariants import some_scenario
+from tests.servers import wait_for
 from tests.web.results.reports import saved
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+with_row_locks = pytest.mark.skipif(
+    connection.vendor == "sqlite", reason="SQLite has one writer at a time"
+)
 
 CLUSTER = [*(node(f"n{i}") for i in range(30)), deployment("web", 90, "100m")]
 
@@ -72,3 +81,56 @@ def test_a_block_lasts_as_long_as_any_run_that_lists_it():
     services.delete_run(run)
     assert not PodBlock.objects.exists()
     assert stored(services.start_run(run.scenario)) == before
+
+
+@pytest.fixture
+def elsewhere():
+    """Calls a function on another connection."""
+    with ThreadPoolExecutor(1) as thread:
+        yield thread.submit
+        thread.submit(lambda: connection.close()).result()
+
+
+@with_row_locks
+def test_blocks_that_a_job_is_listing_outlast_their_last_run(elsewhere, monkeypatch):
+    base = services.create_scenario("shop", screen(CLUSTER))
+    list_blocks, deletions = pods._list, []
+
+    def listing_late(result, ids):
+        if not deletions:
+            deletions.append(elsewhere(services.delete_run, base.latest_run).result(120))
+        list_blocks(result, ids)
+
+    monkeypatch.setattr(pods, "_list", listing_late)
+    run = try_on_copy(base, "drain", [on("drain", "n7")])
+
+    assert not base.runs.exists()
+    assert_as_if_alone(run)
+
+
+@with_row_locks
+def test_blocks_that_are_being_dropped_are_written_again(elsewhere):
+    base = services.create_scenario("shop", screen(CLUSTER))
+    earlier, dropped = set(PodBlock.objects.values_list("id", flat=True)), Event()
+
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            )
+            return cursor.fetchone()
+
+    @transaction.atomic
+    def drop_slowly():
+        store.final(base.latest_run).delete()
+        pods.drop_unused_blocks()
+        dropped.set()
+        wait_for(someone_waits, "the job to reach the dropped blocks")
+
+    dropping = elsewhere(drop_slowly)
+    assert dropped.wait(120)
+    run = try_on_copy(base, "drain", [on("drain", "n7")])
+    dropping.result()
+
+    assert not PodBlock.objects.filter(id__in=earlier).exists()
+    assert_as_if_alone(run)
