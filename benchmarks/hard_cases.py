@@ -89,6 +89,18 @@ def stateful(nodes: int, pods: int) -> list[Object]:
     ]
 
 
+def eviction(nodes: int, pods: int) -> list[Object]:
+    """One workload has all the pods, and half the nodes are drained under it."""
+    objects = _nodes(nodes)
+    half = {"names": [host["metadata"]["name"] for host in objects[::2]]}
+    drain = {"changes": [{"action": "drain", "nodes": half}]}
+    return [
+        *objects,
+        _deployment("app", "100m", {}, pods),
+        _object("poolplanner/v1", "Scenario", "drain", spec=drain),
+    ]
+
+
 # Each with the smaller of the two numbers of pods that it is run with.
 HARD_CASES: dict[str, tuple[Callable[[int, int], list[Object]], int]] = {
     "preemption": (preemption, 1000),
@@ -96,6 +108,7 @@ HARD_CASES: dict[str, tuple[Callable[[int, int], list[Object]], int]] = {
     "affinity": (affinity, 5000),
     "distinct": (distinct, 1500),
     "stateful": (stateful, 1000),
+    "eviction": (eviction, 12_000),
 }
 
 

@@ -11,8 +11,10 @@ from __future__ import annotations
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,17 +52,27 @@ def megabytes(processes: set[psutil.Process]) -> float:
     return total / 1e6
 
 
-def upload(service: Service, path: Path) -> Any:
-    """Prints the peak memory of the server together with the process that reads."""
+def with_peak(service: Service, request: Callable[[], Any]) -> tuple[Any, float]:
+    """Its answer, and the most memory of the server together with any process that it starts."""
     workers, peak = set(service.process.children()), 0.0
     with ThreadPoolExecutor(1) as sender:
-        sent = sender.submit(service.upload, path)
+        sent = sender.submit(request)
         while not sent.done():
             peak = max(peak, megabytes({service.process, *service.process.children()} - workers))
             time.sleep(0.5)
-    scenario = sent.result()
+    return sent.result(), peak
+
+
+def upload(service: Service, path: Path) -> Any:
+    scenario, peak = with_peak(service, partial(service.upload, path))
     print(f"Upload of {path.name}, {path.stat().st_size / 1e6:,.0f} MB: at most {peak:,.0f} MB")
     return scenario
+
+
+def download(service: Service, scenario: Any) -> None:
+    address, before = f"/scenarios/{scenario['id']}/download/", megabytes({service.process})
+    text, peak = with_peak(service, partial(service.fetch, address))
+    print(f"Its download, {len(text) / 1e6:,.0f} MB: the server grew by {peak - before:,.0f} MB")
 
 
 def run(service: Service, what: str, run_id: str, workers: list[psutil.Process]) -> float:
@@ -110,6 +122,7 @@ def main(dump: Path | None) -> None:
         for name, change in WHAT_IFS.items():
             spent = run(service, name.capitalize(), what_if(service, large, change), workers)
             print(f"  {spent / full:.1%} of the run")
+        download(service, large)
         print("\n| Page | 100 nodes | 5,000 nodes | Ratio | Size at 5,000 |\n|---|---|---|---|---|")
         for name, address in PAGES.items():
             (few, _), (many, size) = page(service, address, small), page(service, address, large)

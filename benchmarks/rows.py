@@ -123,16 +123,26 @@ def dump(suffix: str, bench: Bench) -> Iterator[Line]:
     yield Line(f"dump of 5,000 nodes, .{suffix}", run, result, "2 GB", run.megabytes < 2000)
 
 
-def what_ifs(bench: Bench, *, dumped: bool = False) -> Iterator[Line]:
-    path = bench.dump("json") if dumped else bench.input(cluster, 5000, 150_000)
+def what_ifs(bench: Bench) -> Iterator[Line]:
+    return _what_ifs("5,000 nodes", bench.input(cluster, 5000, 150_000))
+
+
+def dump_what_ifs(bench: Bench) -> Iterator[Line]:
+    return _what_ifs("the dump", bench.dump("json"))
+
+
+def pools_what_ifs(bench: Bench) -> Iterator[Line]:
+    return _what_ifs("5,000 nodes, pools declared", bench.input(with_pools, 5000, 150_000))
+
+
+def _what_ifs(where: str, path: Path) -> Iterator[Line]:
     full, found = apart(questions.what_ifs, path)
     for name, (alone, reported) in found.items():
         result = (
             f"{reported / full:.1%} of a full run with the JSON report ({reported:.2f} s), "
             f"{alone / full:.1%} without ({alone:.2f} s)"
         )
-        label = f"{name}, {'the dump' if dumped else '5,000 nodes'}"
-        yield Line(label, None, result, "10%", reported <= full / 10)
+        yield Line(f"{name}, {where}", None, result, "10%", reported <= full / 10)
 
 
 def proof(bench: Bench) -> Iterator[Line]:
@@ -179,5 +189,6 @@ ON_REQUEST: dict[str, Row] = {
     "medium-whole": partial(medium, most_seconds=math.inf),
     "dump-gzip": partial(dump, "json.gz"),
     "dump-yaml": partial(dump, "yaml"),
-    "dump-what-if": partial(what_ifs, dumped=True),
+    "dump-what-if": dump_what_ifs,
+    "pools-what-if": pools_what_ifs,
 }

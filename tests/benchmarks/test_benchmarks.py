@@ -44,6 +44,7 @@ def test_the_check_finds_each_kind_of_fault(objects, fault):
         ("affinity", {"scheduled": 36, "pending": 44}),
         ("distinct", {"scheduled": 80}),
         ("stateful", {"scheduled": 80}),
+        ("eviction", {"scheduled": 80, "evicted": 41}),
     ],
 )
 def test_a_hard_case_is_hard_in_its_own_way(name, counts):
