@@ -18,7 +18,7 @@ class Lineup:
 
     def __init__(self, state: ClusterState) -> None:
         self.state = state
-        self.width = 0
+        self.width = 1  # NumPy finds no maximum in a row with no places
         self._pods: dict[int, tuple[int, list[Pod]]] = {}
         self._matrices: dict[Hashable, tuple[Ints, Ints]] = {}
 

@@ -5,6 +5,7 @@ import pytest
 from scheduling import explain_pod
 from tests.builders import (
     REQUIRED,
+    ZONE,
     budget,
     deployment,
     entry,
@@ -82,3 +83,14 @@ def test_a_nominated_pod_that_bars_a_node_is_named():
     (refusal,) = explain_pod([node("a"), node("b"), nominee, web], "default/web")["refusals"]
     assert refusal["node"] == "a"
     assert "default/nominee" in refusal["detail"]
+
+
+@pytest.mark.parametrize("budgets", [[], [budget("guard", {"app": "web"}, minAvailable=1)]])
+def test_preemption_finds_no_victim_where_all_its_nodes_are_empty(budgets):
+    apart = {"podAntiAffinity": {REQUIRED: [term({"app": "web"}, ZONE)]}}
+    report = run(
+        *(node("empty", zone="x"), node("closed", zone="x", taints=["k:NoSchedule"])),
+        running("web", "closed", labels={"app": "web"}),
+        *(HIGH, *budgets, pod("urgent", priorityClassName="high", affinity=apart)),
+    )
+    assert "1 No preemption victims found for incoming pod" in entry(report, "urgent")["message"]
