@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple
 
 from scheduling.model.pods import PodTemplate
@@ -73,8 +74,9 @@ class Matcher:
             number = self._kin_ids[key] = len(self._kins)
             self._kins.append(kin)
             self.searches_of.append([])
+            any_value = dict.fromkeys(kin.labels).items()
             for namespace in (kin.namespace, None):
-                for label, value in (*kin.labels.items(), (None, None)):
+                for label, value in (*kin.labels.items(), *any_value, (None, None)):
                     self._kins_at[namespace, label, value].append(number)
                     for search in self._searches_at.get((namespace, label, value), ()):
                         self._pair(search, number)
@@ -99,9 +101,9 @@ class Matcher:
             return []
         namespaces = [None] if query.namespace_selector else dict.fromkeys(query.namespaces)
         choices: list[list[Anchor]] = [
-            [(namespace, r.key, value) for namespace in namespaces for value in set(r.values)]
+            list(product(namespaces, [r.key], set(r.values) if r.operator == "In" else [None]))
             for r in query.selector.requirements
-            if r.operator == "In"
+            if r.operator in ("In", "Exists")
         ]
         return min(
             choices or [[(namespace, None, None) for namespace in namespaces]],
