@@ -113,6 +113,7 @@ def _view(pod: PodTemplate) -> PodView:
 class _Filter(Check):
     __slots__ = ("name", "plugin", "pod", "state")
     moves = eases = True
+    local = False
 
     def __init__(self, name: str, plugin: FilterPlugin, pod: PodView, state: ClusterState) -> None:
         self.name, self.plugin, self.pod, self.state = name, plugin, pod, state

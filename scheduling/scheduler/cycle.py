@@ -65,15 +65,24 @@ class Cycle:
                 self.stages.append(Stage(plugin.name, checks, plugin.reports_all))
         self.checks: list[Check] = []
         self._moving: list[Check] = []
+        self._confined: list[tuple[Check, Mask]] = []  # those that `placed` may spread beyond
         #: The nodes that no coming or going of pods would open.
         self.barred: Mask = state.table.all if self.veto else ~state.present
         self._feasible: Indices | None = None
         self._ranking: Ranking | None = None
         stages, self.stages = self.stages, []
-        self.precede(stages)
+        self._precede(stages)
 
-    def precede(self, stages: list[Stage]) -> None:
-        """Put stages before the others. Call it before asking for any node."""
+    def precede_on(self, nodes: Mask, stages: list[Stage]) -> None:
+        """Put stages that judge only these nodes first. Call it before asking for any node."""
+        for stage in stages:
+            for check in stage.checks:
+                check.confine(nodes)
+                if not check.local:
+                    self._confined.append((check, nodes))
+        self._precede(stages)
+
+    def _precede(self, stages: list[Stage]) -> None:
         checks = [check for stage in stages for check in stage.checks]
         self.stages[:0], self.checks[:0] = stages, checks
         for check in checks:
@@ -110,6 +119,8 @@ class Cycle:
         for check in self._moving:
             if check.placed(node):
                 self._feasible = None
+        for check, nodes in self._confined:
+            check.refused &= nodes
         if self._ranking is not None:
             self._ranking.landed.append(node)
 

@@ -47,6 +47,8 @@ class Check:
     moves: ClassVar[bool] = False
     #: Whether another pod's arrival can lift it, so that a Pending pod is worth another try.
     eases: ClassVar[bool] = False
+    #: Whether a pod bears on its own node's answer alone.
+    local: ClassVar[bool] = True
 
     def __init__(self, reason: str, refused: Mask, explain: Explain) -> None:
         self.reason = reason

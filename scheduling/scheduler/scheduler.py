@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from scheduling.model.pods import Pod, PodTemplate
 from scheduling.scheduler.arrays import Mask
 from scheduling.scheduler.cycle import Cycle, Stage, refusals
 from scheduling.scheduler.lineup import Lineup
+from scheduling.scheduler.nominations import hold_room
 from scheduling.scheduler.plugins.node_affinity import only
 from scheduling.scheduler.preemption import Budgets, Preemptor, worth_trying
 from scheduling.scheduler.profile import Profile
@@ -41,6 +42,7 @@ class Scheduler:
         self.state = lineup.state
         self.nominated = {pod.id: pod for pod in nominated}
         self._cycle: Cycle | None = None
+        self._nominations: tuple[int, int | None] = 0, None  # as the cycle has taken them
         self._fresh = False
         self._preemptors: dict[PodTemplate, Preemptor] = {}
 
@@ -79,10 +81,8 @@ class Scheduler:
         cycle, node = decision.cycle, decision.node
         assert node is not None
         self._fresh = False
-        if self.nominated:
-            self.nominated.pop(pod.id, None)
-            self.forget()
-        elif decision.victims:
+        was_nominated = self.nominated.pop(pod.id, None)
+        if was_nominated or decision.victims or (self.nominated and cycle.profile.reads_state):
             self.forget()
         else:
             cycle.placed(node)
@@ -107,12 +107,16 @@ class Scheduler:
 
     def cycle(self, pod: Pod) -> Cycle:
         template = pod.template
-        if self._cycle is None or self._cycle.pod is not template or self.nominated:
+        # Nominations only ever end, and a pod's own is no obstacle to it.
+        nominations = len(self.nominated), pod.id if pod.id in self.nominated else None
+        if nominations != self._nominations:
+            self._nominations, self._cycle = nominations, None
+        if self._cycle is None or self._cycle.pod is not template:
             profile = self.profile(template.scheduler_name)
             assert profile is not None, "a pod that is held back has no cycle"
             self._cycle = Cycle(profile, template, self.state)
             if self.nominated:
-                self._cycle.precede(self._beside_nominated(pod, self._cycle))
+                hold_room(self._cycle, (o for o in self.nominated.values() if o.id != pod.id))
             self._fresh = True
         return self._cycle
 
@@ -167,29 +171,6 @@ class Scheduler:
         if pod not in self._preemptors:
             self._preemptors = {pod: Preemptor(pod.priority, self.lineup, self.budgets)}
         return self._preemptors[pod]
-
-    def _beside_nominated(self, pod: Pod, plain: Cycle) -> list[Stage]:
-        """A node must also pass with the pods nominated to it that are at least as important."""
-        holders = defaultdict(list)
-        for other in self.nominated.values():
-            node = self.state.find(other.nominated)
-            outranked = other.template.priority >= pod.template.priority
-            if node is not None and other.id != pod.id and outranked:
-                holders[node].append(other)
-        stages = []
-        for node, others in holders.items():
-            for other in others:
-                self.state.add(other, node)
-            crowded = Cycle(plain.profile, pod.template, self.state)
-            for other in others:
-                self.state.remove(other, node)
-            here = self.state.table.named([self.state.table.names[node]])
-            for check in crowded.checks:
-                check.confine(here)
-            # A plugin that has nothing to check without them is skipped with them too.
-            active = {stage.plugin for stage in plain.stages}
-            stages += [stage for stage in crowded.stages if stage.plugin in active]
-        return stages
 
 
 def _histogram(reasons: Counter[str]) -> str:

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -26,6 +27,7 @@ FAMILIES = [
     "affinity", "spread", "mixed", "contention", "nominated",
     "selectors", "configuration", "binding", "attaching", "pod-level",
 ]  # fmt: skip
+WITH_NOMINEES = [("affinity", 8), ("spread", 8), ("mixed", 4)]
 SEEDS = [1, 2]
 STEPS = 16
 
@@ -51,11 +53,13 @@ def outcome(pod, decision, scheduler):
 class Walk:
     """Makes random changes to a cluster and its forks, and checks each decision on the way."""
 
-    def __init__(self, family, seed, most_replicas=9):
+    def __init__(self, family, seed, most_replicas=9, nominees=0):
         self.most_replicas = most_replicas
         self.random = random.Random(f"{family}-{seed}")
         self.seen = Counter()
         objects, probes = generate(family, seed)
+        nodes = [each["metadata"]["name"] for each in objects if each["kind"] == "Node"]
+        objects += [self.nominee(probe, nodes) for probe in probes[:nominees]]
         self.cluster = Simulation([*objects, *map(self.workload, probes[:14])]).cluster
         self.forks = [self.cluster]
         self.watch = Watch(self.check_placement)
@@ -67,6 +71,12 @@ class Walk:
             container["resources"] = {"requests": {"cpu": "100m"}}  # for long runs of replicas
         return deployment(metadata["name"], 0, **fields)
 
+    def nominee(self, probe, nodes):
+        """No scheduler answers to it, so it holds room to the end."""
+        status = {"phase": "Pending", "nominatedNodeName": self.random.choice(nodes)}
+        spec = probe["spec"] | {"schedulerName": "absent", "priority": 10**6}
+        return deepcopy(probe | {"spec": spec, "status": status})
+
     def check_placement(self, pod, decision, scheduler):
         fresh = fresh_scheduler(self.cluster, scheduler.nominated)
         assert outcome(pod, decision, scheduler) == outcome(pod, fresh.decide(pod), fresh)
@@ -74,7 +84,8 @@ class Walk:
 
     def check_pending(self):
         cluster, scheduler = self.cluster, self.cluster.scheduler()
-        for pod in {cluster.pods[i].template: cluster.pods[i] for i in cluster.pending}.values():
+        tried = (cluster.pods[i] for i in cluster.pending)
+        for pod in {p.template: p for p in tried if not scheduler.held_back(p)}.values():
             fresh = fresh_scheduler(cluster, scheduler.nominated)
             assert scheduler.message(pod) == fresh.message(pod)
             assert fresh.decide(pod).node is None, f"{pod.key} was left Pending"
@@ -129,11 +140,11 @@ class Walk:
         self.check_pending()
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_each_decision_equals_that_of_a_fresh_engine(family):
+@pytest.mark.parametrize(("family", "nominees"), [(f, 0) for f in FAMILIES] + WITH_NOMINEES)
+def test_each_decision_equals_that_of_a_fresh_engine(family, nominees):
     seen = Counter()
     for seed in SEEDS:
-        walk = Walk(family, seed)
+        walk = Walk(family, seed, nominees=nominees)
         for _ in range(STEPS):
             walk.step()
         seen += walk.seen
@@ -141,14 +152,17 @@ def test_each_decision_equals_that_of_a_fresh_engine(family):
     assert seen["preemptions"] or family not in ("mixed", "contention", "attaching")
 
 
-@pytest.mark.parametrize("family", sorted({*FAMILIES} - {"contention", "nominated", "binding"}))
-def test_replicas_that_land_together_land_as_they_would_one_by_one(family, monkeypatch):
+@pytest.mark.parametrize(
+    ("family", "nominees"),
+    [(f, 0) for f in FAMILIES if f not in ("contention", "nominated", "binding")] + WITH_NOMINEES,
+)
+def test_replicas_that_land_together_land_as_they_would_one_by_one(family, nominees, monkeypatch):
     """A watched run binds each pod before the next is tried. The test above checks those."""
     runs, run = [], Cycle.run
     monkeypatch.setattr(Cycle, "run", lambda *given: runs.append(run(*given)) or runs[-1])
 
     def outcomes(seed, watch):
-        walk = Walk(family, seed, most_replicas=30)
+        walk = Walk(family, seed, most_replicas=30, nominees=nominees)
         walk.watch = watch
         for _ in range(STEPS):
             walk.step()

@@ -94,7 +94,7 @@ class _Together(Limit):
     """One required affinity term. It counts the pods that match all of the pod's terms."""
 
     __slots__ = ("first", "topology")
-    eases = True
+    eases, local = True, False
 
     def __init__(self, term: PodTerm, pod: PodTemplate, state: ClusterState) -> None:
         table, finds = state.table, state.matcher.finds
@@ -132,6 +132,7 @@ class _Apart(Limit):
     """Refuses the domains that hold any of some pods."""
 
     __slots__ = ("topology",)
+    local = False
 
     def __init__(
         self,

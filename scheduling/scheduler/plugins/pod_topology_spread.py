@@ -173,7 +173,7 @@ class _Balance:
 
 class _Skew(Limit):
     __slots__ = ("balance",)
-    eases = True
+    eases, local = True, False
 
     def __init__(self, counts: _Counts, state: ClusterState) -> None:
         self.balance = balance = _Balance(counts)

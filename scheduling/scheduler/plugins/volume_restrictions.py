@@ -47,6 +47,7 @@ def _clash(disk: Disk, state: ClusterState) -> Limit:
 
 class _SoleUse(Limit):
     __slots__ = ()
+    local = False
 
     def __init__(self, namespace: str, claims: list[str], state: ClusterState) -> None:
         def uses(other: Pod) -> int:
