@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
@@ -18,7 +18,7 @@ from benchmarks.measuring import Run, apart, command_line, real_scheduler, write
 from benchmarks.rules import broken_rules
 
 EARLY_STOP_SECONDS = 300
-HARD_NODES, GROWTH = 500, 4
+HARD_NODES, GROWTH, HARD_ROUNDS = 500, 4, 7
 
 
 class Line(NamedTuple):
@@ -50,6 +50,10 @@ def _write_dump(path: Path) -> None:
     make_dump.write(make_dump.dump(5000, 150_000), path)
 
 
+def _median(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=attrgetter("seconds"))[len(runs) // 2]
+
+
 def _race(bench: Bench, name: str, path: Path, least: int, most_seconds: float = math.inf) -> Line:
     """kube-scheduler's minutes even out a machine's bad moments. We take the middle of three."""
     target = f"{least}x; pods within 1%"
@@ -57,7 +61,7 @@ def _race(bench: Bench, name: str, path: Path, least: int, most_seconds: float =
         run = bench.run(path)
         return Line(name, run, f"{run.placed:,} pods placed; no kube-scheduler", target, None)
     before, real = bench.run(path), real_scheduler(path, most_seconds)
-    run = sorted([before, command_line(path), command_line(path)], key=attrgetter("seconds"))[1]
+    run = _median([before, command_line(path), command_line(path)])
     theirs = f"{real.placed:,} in {real.seconds:.0f} s ({real.cpu_seconds:.0f} of its own CPU)"
     if real.stopped:
         ratio, agrees = (run.placed / run.seconds) / (real.placed / real.seconds), True
@@ -106,9 +110,10 @@ def _broken(path: Path, report: Path) -> int:
 def hard(name: str, bench: Bench) -> Iterator[Line]:
     """The same cluster with no further pods is the baseline, so that fixed costs hide nothing."""
     make, pods = HARD_CASES[name]
-    idle, fewer, more = (
-        bench.run(bench.input(make, HARD_NODES, count)) for count in (0, pods, GROWTH * pods)
-    )
+    paths = [bench.input(make, HARD_NODES, count) for count in (0, pods, GROWTH * pods)]
+    # The divisor is a fraction of a second, which one run's noise can halve.
+    rounds = [list(map(command_line, paths)) for _ in range(HARD_ROUNDS)]
+    idle, fewer, more = map(_median, zip(*rounds, strict=True))
     ratio = (more.cpu_seconds - idle.cpu_seconds) / (fewer.cpu_seconds - idle.cpu_seconds)
     result = f"{GROWTH}x the pods add {ratio:.1f}x the time; {more.counts['pending']:,} Pending"
     label = f"{name}: {HARD_NODES} nodes, {GROWTH * pods:,} pods"
