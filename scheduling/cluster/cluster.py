@@ -56,7 +56,7 @@ class Cluster:
         self.names: dict[str, int] = {}  # the newest pod of each "namespace/name"
         self.sources: dict[str, Source | None] = {}  # of bare pods, by subject
         self.owned: Shelves[str, int, None] = Shelves()  # by workload: all but its evicted pods
-        self.vacancies: Shelves[str, int, Pod] = Shelves()  # evicted, and not yet replaced
+        self.vacancies: Shelves[str, str, Pod] = Shelves()  # evicted, and not yet replaced
         self.serials: dict[str, int] = {}  # the last number in each workload's pod names
         self.pending: dict[int, None] = {}
         self.arrivals: list[int] = []  # Pending pods that the queue has not seen yet
@@ -226,7 +226,7 @@ class Cluster:
         if pod.workload in self.workloads:
             self.dirty[pod.workload] = None
             if not pod.terminating:
-                self.vacancies.writable(pod.workload)[pod.id] = pod
+                self.vacancies.writable(pod.workload)[pod.name] = pod
 
     def delete(self, pod: Pod) -> None:
         """Remove a pod without a trace, as its own controller does."""

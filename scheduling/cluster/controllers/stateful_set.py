@@ -95,8 +95,8 @@ def _healthy(pod: Pod) -> bool:
 
 def _keep(cluster: Cluster, workload: Workload, evicted: dict[str, Pod]) -> None:
     """A pod that is not replaced yet is still the one that its successor will stand in for."""
-    for pod in evicted.values():
-        cluster.vacancies.writable(workload.id)[pod.id] = pod
+    if evicted:
+        cluster.vacancies.writable(workload.id).update(evicted)
 
 
 def _create(maker: Maker, name: str, rejected: Pod | None, evicted: Pod | None) -> Pod:
