@@ -42,7 +42,7 @@ class Scheduler:
         self.state = lineup.state
         self.nominated = {pod.id: pod for pod in nominated}
         self._cycle: Cycle | None = None
-        self._nominations: tuple[int, int | None] = 0, None  # as the cycle has taken them
+        self._nominee: int | None = None  # the pod whose own nomination the cycle leaves out
         self._fresh = False
         self._preemptors: dict[PodTemplate, Preemptor] = {}
 
@@ -106,18 +106,14 @@ class Scheduler:
         self._cycle = None
 
     def cycle(self, pod: Pod) -> Cycle:
-        template = pod.template
-        # Nominations only ever end, and a pod's own is no obstacle to it.
-        nominations = len(self.nominated), pod.id if pod.id in self.nominated else None
-        if nominations != self._nominations:
-            self._nominations, self._cycle = nominations, None
-        if self._cycle is None or self._cycle.pod is not template:
+        template, nominee = pod.template, pod.id if pod.id in self.nominated else None
+        if self._cycle is None or self._cycle.pod is not template or nominee != self._nominee:
             profile = self.profile(template.scheduler_name)
             assert profile is not None, "a pod that is held back has no cycle"
             self._cycle = Cycle(profile, template, self.state)
             if self.nominated:
                 hold_room(self._cycle, (o for o in self.nominated.values() if o.id != pod.id))
-            self._fresh = True
+            self._nominee, self._fresh = nominee, True
         return self._cycle
 
     def nodes_for(self, pod: Pod) -> Mask:
