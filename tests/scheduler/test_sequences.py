@@ -28,6 +28,7 @@ FAMILIES = [
     "selectors", "configuration", "binding", "attaching", "pod-level",
 ]  # fmt: skip
 WITH_NOMINEES = [("affinity", 8), ("spread", 8), ("mixed", 4)]
+ABSENT = "no-such-scheduler"
 SEEDS = [1, 2]
 STEPS = 16
 
@@ -74,7 +75,7 @@ class Walk:
     def nominee(self, probe, nodes):
         """No scheduler answers to it, so it holds room to the end."""
         status = {"phase": "Pending", "nominatedNodeName": self.random.choice(nodes)}
-        spec = probe["spec"] | {"schedulerName": "absent", "priority": 10**6}
+        spec = probe["spec"] | {"schedulerName": ABSENT, "priority": 10**6}
         return deepcopy(probe | {"spec": spec, "status": status})
 
     def check_placement(self, pod, decision, scheduler):
@@ -84,8 +85,8 @@ class Walk:
 
     def check_pending(self):
         cluster, scheduler = self.cluster, self.cluster.scheduler()
-        tried = (cluster.pods[i] for i in cluster.pending)
-        for pod in {p.template: p for p in tried if not scheduler.held_back(p)}.values():
+        pending = (cluster.pods[i] for i in cluster.pending)
+        for pod in {p.template: p for p in pending if p.template.scheduler_name != ABSENT}.values():
             fresh = fresh_scheduler(cluster, scheduler.nominated)
             assert scheduler.message(pod) == fresh.message(pod)
             assert fresh.decide(pod).node is None, f"{pod.key} was left Pending"
