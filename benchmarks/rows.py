@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,7 +32,6 @@ class Line(NamedTuple):
 class Bench:
     def __init__(self, folder: Path, trace_path: Path | None, has_scheduler: bool) -> None:
         self.folder, self.trace_path, self.has_scheduler = folder, trace_path, has_scheduler
-        self.run = cache(command_line)
 
     def input(self, make: Callable[..., list[Object]], *arguments: Any) -> Path:
         name = "-".join([make.__name__, *(str(a) for a in arguments if isinstance(a, int))])
@@ -58,9 +57,9 @@ def _race(bench: Bench, name: str, path: Path, least: int, most_seconds: float =
     """kube-scheduler's minutes even out a machine's bad moments. We take the middle of three."""
     target = f"{least}x; pods within 1%"
     if not bench.has_scheduler:
-        run = bench.run(path)
+        run = command_line(path)
         return Line(name, run, f"{run.placed:,} pods placed; no kube-scheduler", target, None)
-    before, real = bench.run(path), real_scheduler(path, most_seconds)
+    before, real = command_line(path), real_scheduler(path, most_seconds)
     run = _median([before, command_line(path), command_line(path)])
     theirs = f"{real.placed:,} in {real.seconds:.0f} s ({real.cpu_seconds:.0f} of its own CPU)"
     if real.stopped:
@@ -123,7 +122,7 @@ def hard(name: str, bench: Bench) -> Iterator[Line]:
 
 def dump(suffix: str, bench: Bench) -> Iterator[Line]:
     path = bench.dump(suffix)
-    run, size = bench.run(path), path.stat().st_size // 10**6
+    run, size = command_line(path), path.stat().st_size // 10**6
     result = f"{size:,} MB; {run.counts['running']:,} running pods"
     yield Line(f"dump of 5,000 nodes, .{suffix}", run, result, "2 GB", run.megabytes < 2000)
 
