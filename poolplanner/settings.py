@@ -121,6 +121,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "poolplanner.accounts.once.Once",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "poolplanner.common.sentences.link_cut_lists",
 ]
 ROOT_URLCONF = "poolplanner.urls"
 TEMPLATES = [

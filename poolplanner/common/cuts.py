@@ -1,6 +1,6 @@
 """The one way to shorten a list on a page: its first items, and a link that shows them all.
 
-Every template has the tags `cut`, `rest` and `names`.
+Every template has the tags `cut`, `rest`, `names` and `clip`.
 """
 
 import zlib
@@ -10,8 +10,10 @@ from typing import Any, Generic, TypeVar
 from django import template
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import conditional_escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from poolplanner.common.wording import with_code
 
 T = TypeVar("T")
 
@@ -44,15 +46,37 @@ def cut(
     if max(len(shown), total or 0) <= most:
         return shown
     shown.total = total or (items.count() if isinstance(items, QuerySet) else len(items))
-    shown.key = key or f"{zlib.crc32(repr((shown.total, shown[0])).encode()):x}"
+    shown.key = key or key_of((shown.total, shown[0]))
     if request is None or wants_all(request, shown.key):
         shown[:] = items
     else:
         del shown[most:]
-        query = request.GET.copy()
-        query.appendlist("all", shown.key)
-        shown.url = f"{request.path}?{query.urlencode()}#all-{shown.key}"
+        shown.url = _with_all(request, shown.key)
     return shown
+
+
+def key_of(content: object) -> str:
+    return f"{zlib.crc32(ascii(content).encode()):x}"
+
+
+def _with_all(request: HttpRequest, key: str) -> str:
+    query = request.GET.copy()
+    query.appendlist("all", key)
+    return f"{request.path}?{query.urlencode()}#all-{key}"
+
+
+def link_in_place(request: HttpRequest, key: str, words: str) -> SafeString:
+    """What `in_place` marks on the linked page takes the place of the span around this link."""
+    return format_html(
+        '<a class="rest" href="{0}" hx-get="{0}" hx-select="#all-{1}" hx-target="closest span"'
+        ' hx-swap="outerHTML">{2}</a>',
+        *(_with_all(request, key), key, words),
+    )
+
+
+def in_place(request: HttpRequest, key: str, html: str) -> SafeString:
+    focus = ' tabindex="-1" autofocus' * (request.GET.getlist("all")[-1:] == [key])
+    return mark_safe(f'<span class="whole-text" id="all-{key}"{focus}>{html}</span>')
 
 
 def wants_all(request: HttpRequest, key: str) -> bool:
@@ -71,6 +95,20 @@ def rest(shown: Cut[Any], noun: str = "") -> SafeString | str:
         return shown.key and format_html('<span class="rest" id="all-{}"></span>', shown.key)
     more = f"and {shown.left_out:,} more {noun}{'s' * (noun != '' and shown.left_out > 1)}"
     return format_html('<a class="rest" href="{}">{}</a>', shown.url, more.strip())
+
+
+@register.simple_tag(takes_context=True)
+def clip(context: template.Context, text: str | None, most: int, code: bool = False) -> SafeString:
+    """The start of a long text, and a link to the rest. With `code`, backticks mark code."""
+    text, request, spelt = str(text or ""), context.get("request"), conditional_escape
+    if code:
+        spelt = with_code
+    if len(text) <= most or request is None:
+        return spelt(text)
+    if wants_all(request, key := key_of(text)):
+        return in_place(request, key, spelt(text))
+    start = text[:most].rpartition(" ")[0] or text[:most]
+    return format_html("<span>{} {}</span>", spelt(start), link_in_place(request, key, "… the rest"))
 
 
 @register.simple_tag(takes_context=True)

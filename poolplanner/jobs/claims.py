@@ -17,10 +17,11 @@ from django.utils import timezone
 import scheduling
 from poolplanner.common import outages, races
 from poolplanner.common.columns import column_text, packed
-from poolplanner.jobs import searches
+from poolplanner.jobs import names, searches
 from poolplanner.jobs.kinds import Progress, Share
-from poolplanner.jobs.models import Job, Queue
+from poolplanner.jobs.models import CutList, Job, Queue
 from scheduling.api.questions import collecting_seldom
+from scheduling.api.running import noted_cuts, noting_cuts
 
 logger = logging.getLogger(__name__)
 
@@ -118,8 +119,8 @@ def attempt(job_id: UUID, answer: Callable[[Progress], object]) -> bool:
         return False
     _in_hand.append(claim)
     try:
-        with collecting_seldom():
-            found = packed(answer(claim.progress))
+        with collecting_seldom(), noting_cuts():
+            found = packed(_answered(claim, answer))
         claim.held.update(
             state=Job.State.DONE,
             answer=found,
@@ -138,6 +139,25 @@ def attempt(job_id: UUID, answer: Callable[[Progress], object]) -> bool:
     finally:
         _in_hand.pop()
     return False
+
+
+def _answered(claim: Claim, answer: Callable[[Progress], object]) -> object:
+    try:
+        found = answer(claim.progress)
+    except scheduling.InputError as error:
+        keep_names(str(error))
+        raise
+    keep_names(found)
+    return found
+
+
+def keep_names(answer: object) -> None:
+    """For the job in hand. A share is soon deleted, so its search keeps them."""
+    if answer and noted_cuts() and (claim := in_hand()):
+        search = claim.job.parent_id if claim.job.kind == Share.kind else None
+        if rows := names.rows_for(search or claim.job.id, answer):
+            with while_held():
+                CutList.objects.bulk_create(rows)
 
 
 def fail(jobs: QuerySet[Job], error: str, input_refused: bool = False) -> None:

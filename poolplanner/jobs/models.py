@@ -84,6 +84,18 @@ class Job(Record):
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 
 
+class CutList(models.Model):
+    """A list that a sentence of a job's answer ends with `and 4 more`."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="cut_lists")
+    left_out = models.PositiveIntegerField()
+    text = models.BinaryField(help_text="The list as the sentence has it.")
+    rest = models.BinaryField(help_text="The names that it leaves out.")
+
+    def __str__(self) -> str:
+        return str(unpacked(self.text))
+
+
 class Worker(models.Model):
     """A worker process, as it last described itself."""
 

@@ -88,7 +88,7 @@ class Rows:
         self._report = report.outline
         self._digests = digests = list(map(digest, report.blocks))
         firsts = list(accumulate((each.size for each in digests), initial=0))[:-1]
-        self._unplaced = {
+        self.unplaced = {
             first + index: pod
             for first, each in zip(firsts, digests, strict=True)
             for index, pod in each.unplaced.items()
@@ -124,7 +124,7 @@ class Rows:
         for each in self._digests:
             sizes.update(each.subjects)
         # Of all pods, so that a workload keeps its colour in the steps where it has no node.
-        palette = Palette.in_turn(sizes.keys() | map(subject_of, self._unplaced.values()))
+        palette = Palette.in_turn(sizes.keys() | map(subject_of, self.unplaced.values()))
         return {
             "headline": report["headline"],
             "counts": report["counts"],
@@ -270,7 +270,7 @@ class Rows:
         """By a quota's namespace and name: the first pod, count and entry of what it rejected."""
         found = defaultdict(list)
         for _, pods, entry in self._unplaced_groups:
-            if "quota" in (pod := self._unplaced[pods[0]]):
+            if "quota" in (pod := self.unplaced[pods[0]]):
                 found[pod["namespace"], pod["quota"]].append((pods[0], len(pods), entry))
         return found
 
@@ -283,7 +283,7 @@ class Rows:
         """Status, the positions of the pods, and what they have in common."""
         pending: dict[tuple[str, str], int] = {}
         others: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-        pods = self._unplaced
+        pods = self.unplaced
         for position, pod in pods.items():
             if pod["status"] == "pending":
                 pending[pod["namespace"], pod["name"]] = position

@@ -12,7 +12,7 @@ from django.dispatch import Signal
 
 from poolplanner.common import bulk
 from poolplanner.common.columns import packed
-from poolplanner.jobs.claims import while_held
+from poolplanner.jobs.claims import keep_names, while_held
 from poolplanner.results import pods
 from poolplanner.results.models import (
     Chunk,
@@ -65,6 +65,7 @@ def _fill(result: Result, report: ReportDict, rows: Rows) -> None:
     insert_rows(result, FindingRow, rows.findings())
     insert_rows(result, QuotaRow, rows.quotas())
     insert_rows(result, ReservationRow, rows.reservations())
+    keep_names([report, list(rows.unplaced.values())])
     if result.step is None:
         insert_rows(result, StepRow, rows.steps())
         saving_final.send(Result, result=result, report=report)

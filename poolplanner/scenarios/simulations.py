@@ -15,8 +15,10 @@ from poolplanner.inventory.layers import part_type
 from poolplanner.inventory.models import Snapshot
 from poolplanner.jobs.kinds import Progress
 from poolplanner.scenarios.models import Run, RunInput
+from scheduling import InputError
 from scheduling.api.objects import Input, Manifest, identity, pack, unpack
 from scheduling.api.questions import Simulation, Watch
+from scheduling.api.running import CutLists, noted_cuts, noting_cuts
 
 _LARGE_BYTES = 20 * 2**20  # a smaller cluster loads in a moment, so any worker will do
 
@@ -25,6 +27,7 @@ _LARGE_BYTES = 20 * 2**20  # a smaller cluster loads in a moment, so any worker 
 class _Ready:
     simulation: Simulation
     snapshots: dict[str, Input]
+    cuts: CutLists  # of the sentences that were written as it settled
 
 
 _ready: dict[str, _Ready] = {}  # by key; the least recently used comes first
@@ -46,10 +49,25 @@ def simulation_for(
         objects = stored.load(snapshots)
         if changes:
             objects = Input(obj for obj in objects if not _is_change_list(obj))
-        _ready[key] = _Ready(Simulation(objects, watch, steps=0), snapshots)
+        _ready[key] = _settled(objects, watch, snapshots)
     settled = _ready[key].simulation
+    _note(_ready[key].cuts)
     _trim()
     return settled.then(changes, watch, steps)
+
+
+def _settled(objects: Input, watch: Watch, snapshots: dict[str, Input]) -> _Ready:
+    try:
+        with noting_cuts() as cuts:
+            return _Ready(Simulation(objects, watch, steps=0), snapshots, cuts)
+    except InputError:
+        _note(cuts)
+        raise
+
+
+def _note(cuts: CutLists) -> None:
+    for text, rests in cuts.items():
+        noted_cuts().setdefault(text, {}).update(rests)
 
 
 def objects_of(run: Run) -> Input:

@@ -2,16 +2,19 @@
 
 from scheduling.collector import collecting_seldom
 from scheduling.manifests.policies import LOADS
-from scheduling.model.findings import whole_lists
+from scheduling.model.findings import CutLists, noted_cuts, noting_cuts, whole_lists
 from scheduling.report.characters import printable, printable_lines
 from scheduling.report.layout import Commands, Document, Part
 
 __all__ = [
     "LOADS",
     "Commands",
+    "CutLists",
     "Document",
     "Part",
     "collecting_seldom",
+    "noted_cuts",
+    "noting_cuts",
     "printable",
     "printable_lines",
     "whole_lists",

@@ -17,6 +17,9 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the worst first
 # Comparing two names is slow, and grows with the square of their length.
 _NEIGHBOURS, _LONGEST = 100, 400
 _WHOLE_LISTS = ContextVar("whole_lists", default=False)
+# By a list as a sentence has it, what it leaves out. Two lists may be written alike.
+CutLists = dict[str, dict[tuple[str, ...], None]]
+_CUT_LISTS = ContextVar[CutLists | None]("cut_lists", default=None)
 
 
 class Witness(NamedTuple):
@@ -69,6 +72,22 @@ def whole_lists(whole: bool = True) -> Iterator[None]:
         _WHOLE_LISTS.reset(token)
 
 
+@contextmanager
+def noting_cuts() -> Iterator[CutLists]:
+    """Gathers what the sentences that are written meanwhile leave out."""
+    cuts: CutLists = {}
+    token = _CUT_LISTS.set(cuts)
+    try:
+        yield cuts
+    finally:
+        _CUT_LISTS.reset(token)
+
+
+def noted_cuts() -> CutLists:
+    cuts = _CUT_LISTS.get()
+    return {} if cuts is None else cuts
+
+
 def how_many_to_name(count: int, most: int) -> int:
     return count if _WHOLE_LISTS.get() else most
 
@@ -76,8 +95,16 @@ def how_many_to_name(count: int, most: int) -> int:
 def listing(names: Sequence[str], most: int = 3) -> str:
     """`a`, `a and b`, or `a, b, c and 4 more`."""
     most = how_many_to_name(len(names), most)
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(names) <= most:
+        return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return noted(f"{', '.join(names[:most])} and {len(names) - most:,} more", names[most:])
+
+
+def noted(text: str, rest: Sequence[str]) -> str:
+    """A list that ends in `and 4 more` goes through here, or no page can name the four."""
+    if rest and (cuts := _CUT_LISTS.get()) is not None:
+        cuts.setdefault(text, {})[tuple(rest)] = None
+    return text
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

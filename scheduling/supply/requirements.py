@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from scheduling.model.findings import how_many_to_name
+from scheduling.model.findings import how_many_to_name, noted
 from scheduling.model.groups import KARPENTER_CAPACITY, KARPENTER_GROUP
 from scheduling.model.selectors import ARCH, BETA_REGION, BETA_ZONE, OS, REGION, ZONE, Labels
 from scheduling.supply.machines import BETA_INSTANCE_TYPE, INSTANCE_TYPE
@@ -131,7 +131,7 @@ class Allowed(NamedTuple):
         names = sorted(self.values)
         most = how_many_to_name(len(names), 5)
         shown = ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-        parts = [f"{'NotIn' if self.others else 'In'} [{shown}]"] if names else []
+        parts = [f"{'NotIn' if self.others else 'In'} [{noted(shown, names[most:])}]"] if names else []
         parts += [f"{op} {n}" for op, n in ((">=", self.least), ("<=", self.most)) if n is not None]
         return " and ".join(parts) or ("Exists" if self.others else "DoesNotExist")
 

@@ -15,6 +15,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from poolplanner.common.columns import unpacked
 from poolplanner.common.cuts import cut
+from poolplanner.jobs.names import quote
 from poolplanner.results import store
 from poolplanner.results.answers import result_after
 from poolplanner.results.colours import Palette
@@ -46,6 +47,7 @@ class Page:
 def heading(
     request: HttpRequest, scenario: Scenario, run: Run | None, step: int | None = None
 ) -> dict[str, Any]:
+    quote(request, [run])
     runs = cut(request, scenario.runs.all(), LISTED_RUNS, "runs")
     context = {"scenario": scenario, "run": run, "runs": runs}
     if step is None:
