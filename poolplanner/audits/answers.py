@@ -12,9 +12,9 @@ from poolplanner.audits.models import Audit, PoolAudit
 from poolplanner.audits.queueing import release_inputs
 from poolplanner.inventory.models import SnapshotContent
 from poolplanner.inventory.snapshots import drop_unused_snapshots
-from poolplanner.jobs import claims
+from poolplanner.jobs import claims, names
 from poolplanner.jobs.kinds import Progress, Work
-from poolplanner.jobs.models import UNFINISHED, Job
+from poolplanner.jobs.models import UNFINISHED, CutList, Job
 from scheduling.api.audits import taken_at
 from scheduling.api.objects import unpack
 
@@ -45,6 +45,7 @@ def _judge(audit: Audit, progress: Progress) -> None:
     if now is None:
         return
     rows, seconds = list(pool_rows(audit, now, before, progress)), taken_at(now.objects)
+    cut_lists = names.rows_for(audit.pk, [row.details for row in rows])
     with transaction.atomic():
         lock_team(audit.cluster.team_id)
         with claims.while_held():
@@ -54,5 +55,6 @@ def _judge(audit: Audit, progress: Progress) -> None:
             stated = received if seconds is None else datetime.fromtimestamp(seconds, UTC)
             Audit.objects.filter(pk=audit.pk).update(taken_at=min(stated, received))
             PoolAudit.objects.bulk_create(rows)
+            CutList.objects.bulk_create(cut_lists)
             release_inputs(audit.cluster)
             drop_unused_snapshots()

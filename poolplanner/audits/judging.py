@@ -20,8 +20,6 @@ from scheduling.api.reports import FindingEntry
 
 State = PoolAudit.State
 
-_MOST_LISTED = 20  # faults or changes in a row
-
 
 class Dump:
     """A snapshot, which is judged once for each different declaration."""
@@ -146,10 +144,9 @@ def _row(
         "verdict": unbuilt if state == State.UNBUILT else health["verdict"],
         "resources": health["fullness"],
         "faults": [
-            {key: fault.get(key) for key in ("code", "subject", "message")}
-            for fault in faults[:_MOST_LISTED]
+            {key: fault.get(key) for key in ("code", "subject", "message")} for fault in faults
         ],
-        "changes": changes[:_MOST_LISTED],
+        "changes": changes,
         "otherwise": [
             each.declaration.scenario_name
             for each in candidates

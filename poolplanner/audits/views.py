@@ -4,15 +4,18 @@ from itertools import pairwise
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from poolplanner.audits.charts import Chart, chart
 from poolplanner.audits.models import PoolAudit
 from poolplanner.audits.queueing import audits_of, start_audit
+from poolplanner.common.cuts import cut
 from poolplanner.common.pages import form_page
 from poolplanner.inventory.access import get_cluster
 from poolplanner.jobs.models import UNFINISHED
+from poolplanner.jobs.names import quote
 from poolplanner.scenarios.clusters import scenarios_on
 from scheduling import InputError
 from scheduling.api.reports import listing
@@ -96,19 +99,24 @@ def cluster_page(request: HttpRequest, id: UUID) -> HttpResponse:
             messages.error(request, f"Nothing was audited: {error}.")
         return redirect("audits:cluster", id)
     audits = audits_of(cluster)
-    shown = list(audits.filter(taken_at__isnull=False).prefetch_related("pools")[:SHOWN_AUDITS])
+    pools = Prefetch("pools", PoolAudit.objects.defer("packed"))
+    judged = audits.filter(taken_at__isnull=False).prefetch_related(pools)
+    shown = cut(request, judged, SHOWN_AUDITS, "audits")
     rows = defaultdict(list)
     for audit in reversed(shown):
         for row in audit.pools.all():
             rows[row.name].append(row)
     latest = list(shown[0].pools.all()) if shown else []
     latest.sort(key=lambda row: State.values.index(row.state))
-    newest = audits.first()
+    newest, histories = audits.first(), [History(rows[row.name]) for row in latest]
+    broken = (each.row.audit for history in histories for each in history.breaks)
+    quote(request, [newest, *shown[:1], *broken])
     context = {
         "cluster": cluster,
         "audit": shown[0] if shown else None,
         "headline": _headline(latest),
-        "histories": [History(rows[row.name]) for row in latest],
+        "histories": histories,
+        "audits": shown,
         "waiting": audits.filter(taken_at=None, state__in=UNFINISHED).exists(),
         "failure": newest.error if newest and not newest.taken_at else "",
         "scenario_ids": set(scenarios_on(cluster).values_list("id", flat=True)),

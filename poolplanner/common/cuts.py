@@ -1,6 +1,6 @@
 """The one way to shorten a list on a page: its first items, and a link that shows them all.
 
-Every template has the tags `cut`, `rest`, `names` and `clip`.
+Every template has the tags `cut`, `rest`, `names`, `clip` and `datalist`.
 """
 
 import zlib
@@ -10,12 +10,16 @@ from typing import Any, Generic, TypeVar
 from django import template
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import conditional_escape, format_html
+from django.utils.html import conditional_escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from poolplanner.common.wording import with_code
+from scheduling.api.reports import listing
 
 T = TypeVar("T")
+
+_IN_A_MESSAGE = 10
+SUGGESTED = 1000
 
 register = template.Library()
 
@@ -83,6 +87,11 @@ def wants_all(request: HttpRequest, key: str) -> bool:
     return request.method == "POST" or key in request.GET.getlist("all")
 
 
+def all_or_none(names: Sequence[str]) -> str:
+    """To follow a count in a passing message, which has little room and can link to nothing."""
+    return f": {listing(names, len(names))}" if len(names) <= _IN_A_MESSAGE else ""
+
+
 @register.simple_tag(name="cut", takes_context=True)
 def cut_tag(context: template.Context, items: Sequence[T] | None, most: int) -> Cut[T]:
     return cut(context.get("request"), list(items or ()), most)
@@ -108,7 +117,23 @@ def clip(context: template.Context, text: str | None, most: int, code: bool = Fa
     if wants_all(request, key := key_of(text)):
         return in_place(request, key, spelt(text))
     start = text[:most].rpartition(" ")[0] or text[:most]
-    return format_html("<span>{} {}</span>", spelt(start), link_in_place(request, key, "… the rest"))
+    return format_html(
+        "<span>{} {}</span>", spelt(start), link_in_place(request, key, "… the rest")
+    )
+
+
+@register.simple_tag(takes_context=True)
+def datalist(context: template.Context, values: Sequence[str], *name: str) -> SafeString:
+    """The parts of `name` make its id. A long one is fetched whole when its field is entered."""
+    key = "".join(name)
+    shown = cut(context.get("request"), values, SUGGESTED, key)
+    fetching = (
+        ' hx-get="{2}" hx-trigger="focusin from:[list={0}] once" hx-select="#{0} > option"'
+        ' hx-target="this" hx-swap="innerHTML"'
+    )
+    options = format_html_join("", '<option value="{}">', zip(shown))
+    whole = f'<datalist id="{{0}}"{fetching * bool(shown.left_out)}>{{1}}</datalist>'
+    return format_html(whole, key, options, shown.url)
 
 
 @register.simple_tag(takes_context=True)

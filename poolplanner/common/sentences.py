@@ -20,7 +20,7 @@ Respond = Callable[[HttpRequest], HttpResponseBase]
 Source = Callable[[set[int]], Iterable[tuple[str, bytes]]]
 
 MORE = re.compile(r" and (\d[\d,]{0,10}) more\b")
-_NO_LINK_WITHIN = "a|button|label|option|script|summary|svg|textarea|title"
+_NO_LINK_WITHIN = "a|button|datalist|label|script|select|summary|svg|textarea|title"
 _MARKUP = re.compile(rf"<({_NO_LINK_WITHIN})\b.*?</\1>|<[^>]*>", re.DOTALL)
 _COMPARED = 400  # characters at the end of a list
 

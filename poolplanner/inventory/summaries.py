@@ -78,14 +78,17 @@ def change(stated: Object) -> dict[str, Any]:
 
 def _pod_spec(spec: Object) -> dict[str, Any]:
     containers = list_at(spec, "containers")
-    resources = mapping_at(containers, 0, "resources")
-    requests = mapping_at(resources, "limits") | mapping_at(resources, "requests")
     return {
-        "requests": sorted(requests.items()),
-        "more_containers": max(len(containers) - 1, 0),
+        "requests": _requests(mapping_at(containers, 0)),
+        "more_containers": [(dig(each, "name"), _requests(each)) for each in containers[1:]],
         "selector": _pairs(spec, "nodeSelector"),
         "tolerations": [notation.show_toleration(each) for each in list_at(spec, "tolerations")],
     }
+
+
+def _requests(container: Object) -> list[tuple[str, Any]]:
+    resources = mapping_at(container, "resources")
+    return sorted((mapping_at(resources, "limits") | mapping_at(resources, "requests")).items())
 
 
 def _pairs(parent: Object, key: str) -> list[str]:

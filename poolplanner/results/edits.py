@@ -14,7 +14,6 @@ from scheduling.api.reports import listing, plural
 
 _UNSAID = ("spec", "template", "resources")
 _SPELT_FIELDS = 4
-_LONGEST_VALUE = 60
 
 
 def edits_between(before: Input, after: Input) -> list[str]:
@@ -72,5 +71,4 @@ def _spelt(path: tuple[str, ...], was: Any, now: Any) -> str:
 
 
 def _value(value: Any) -> str:
-    text = value if isinstance(value, str) else orjson.dumps(value).decode().replace('"', "")
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+    return value if isinstance(value, str) else orjson.dumps(value).decode().replace('"', "")

@@ -237,7 +237,7 @@ class Rows:
                 "severity": finding["severity"],
                 "code": finding["code"],
                 "subject": storable(finding["subject"]),
-                "message": storable(finding["message"], 5000),
+                "message": storable(finding["message"], len(finding["message"])),
                 "source": storable(":".join(str(part) for part in place if part)),
             }
 

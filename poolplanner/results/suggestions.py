@@ -7,8 +7,7 @@ from poolplanner.results.models import LabelColumn, NodeRow, Result
 from poolplanner.results.pods import pods_of
 from poolplanner.scenarios.models import Scenario
 
-MOST_NAMES = 1000
-_VALUES_PER_LABEL = 20  # a label with more, such as the hostname, tells single nodes apart
+_VALUES_PER_LABEL = 20  # with more, one that tells single nodes apart is not suggested
 
 
 def suggestions(scenario: Scenario) -> dict[str, list[str]]:
@@ -20,7 +19,7 @@ def suggestions(scenario: Scenario) -> dict[str, list[str]]:
         return {}
     nodes = NodeRow.objects.filter(result=result)
     pods = pods_of(result).exclude(subject__startswith="Pod/")
-    own = scenario.workloads.values_list("kind", "namespace", "name")[:MOST_NAMES]
+    own = scenario.workloads.values_list("kind", "namespace", "name")
     workloads = {f"{kind}/{namespace or 'default'}/{name}" for kind, namespace, name in own}
     return {
         "names": _distinct(nodes, "name"),
@@ -32,13 +31,14 @@ def suggestions(scenario: Scenario) -> dict[str, list[str]]:
 
 
 def _distinct(rows: QuerySet[Model], field: str) -> list[str]:
-    return list(rows.order_by(field).values_list(field, flat=True).distinct()[:MOST_NAMES])
+    return list(rows.order_by(field).values_list(field, flat=True).distinct())
 
 
 def _labels(result: Result) -> list[str]:
     pairs = []
-    for label in LabelColumn.objects.filter(result=result)[: MOST_NAMES // _VALUES_PER_LABEL]:
-        values = {value for _, value in unpacked(label.values)}
-        if len(values) <= _VALUES_PER_LABEL:
+    for label in LabelColumn.objects.filter(result=result):
+        nodes = unpacked(label.values)
+        values = {value for _, value in nodes}
+        if len(values) <= _VALUES_PER_LABEL or len(values) < len(nodes):
             pairs += [f"{label.key}={value}" for value in values]
     return sorted(pairs)

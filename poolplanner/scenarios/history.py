@@ -1,6 +1,6 @@
 """Who changed what in a scenario."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import unified_diff
 from typing import Any
 
@@ -12,9 +12,9 @@ from poolplanner.common.columns import column_text, packed, unpacked
 from poolplanner.inventory.merging import Path, changed_fields
 from poolplanner.inventory.models import Part
 from poolplanner.scenarios.models import Edit, Scenario
+from scheduling.api.reports import plural
 
 _NAMED_PARTS = 5
-_MOST_LINES = 400
 _SEARCHED_EDITS = 200
 
 Touched = dict[str, tuple[Any, Any]]  # by subject, what it was and what it is
@@ -64,18 +64,21 @@ def _overlap(one: Sequence[str], other: Sequence[str]) -> bool:
 def difference(before: object, after: object) -> str:
     """Of plain data, as lines of YAML. It is empty if they are the same."""
     lines = list(unified_diff(_lines(before), _lines(after), n=2, lineterm=""))[3:]
-    shown = ["…" if line.startswith("@@") else line for line in lines[:_MOST_LINES]]
-    if len(lines) > _MOST_LINES:
-        shown.append(f"… and {len(lines) - _MOST_LINES:,} more lines")
-    return "\n".join(shown)
+    return "\n".join("…" if line.startswith("@@") else line for line in lines)
 
 
-def record_added(scenario: Scenario, parts: Sequence[Part], others: int, touched: Touched) -> None:
+def record_added(
+    scenario: Scenario, parts: Sequence[Part], others: Mapping[str, int], touched: Touched
+) -> None:
+    """`others` counts by kind the objects of a dump, which cannot be edited."""
     names = [str(part) for part in parts[:_NAMED_PARTS]]
-    if rest := others + len(parts) - len(names):
+    if rest := sum(others.values()) + len(parts) - len(names):
         names.append(f"{rest:,} {'more ' if names else ''}object{'s' if rest > 1 else ''}")
     if names:
         diff = difference(*touched[parts[0].subject]) if len(parts) == 1 else ""
+        if rest:
+            counted = (plural(count, f"{kind} object") for kind, count in others.items())
+            diff = "\n".join(filter(None, [*(f"+{each}" for each in (*parts, *counted)), diff]))
         record([scenario], f"Added {', '.join(names)}", diff, touched)
 
 

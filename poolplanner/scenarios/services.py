@@ -128,7 +128,7 @@ def add_layer(scenario: Scenario, layer: Layer) -> list[Part]:
         Attachment.objects.create(scenario=scenario, snapshot=snapshot, layer=number)
     mark_edited(scenario)
     laid = lay(scenario, layer.parts, number)
-    parts, others = [part for part, _ in laid], sum(layer.bulk.counts.values()) if layer.bulk else 0
+    parts, others = [part for part, _ in laid], layer.bulk.counts if layer.bulk else {}
     history.record_added(scenario, parts, others, {p.subject: (was, p.manifest) for p, was in laid})
     return parts
 

@@ -95,7 +95,9 @@ def _custom_resources(inventory: Inventory) -> Iterator[Finding]:
                 f"in other objects. {machine_sets.WHAT_TO_GIVE}"
             )
         if len(objects) > _MOST_NAMED:
-            message += f" The input has {len(objects):,} of them."
+            message += (
+                f" The input has {len(objects):,} of them: {listing([*map(identity, objects)])}."
+            )
             objects = objects[:1]
         yield from (not_simulated(identity(obj), message, obj.at()) for obj in objects)
 

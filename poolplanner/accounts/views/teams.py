@@ -20,10 +20,10 @@ from poolplanner.accounts.forms import InvitationForm, RoleForm, TeamForm, Token
 from poolplanner.accounts.models import Credential, Invitation, Membership, Role, Team, Token
 from poolplanner.accounts.refusals import refusal
 from poolplanner.accounts.versions import team_locked
+from poolplanner.common.cuts import all_or_none
 from poolplanner.common.pages import form_page, posted
 
 INVITATION_DAYS = 7
-_NAMED = 5
 SENT_BEFORE = "That form was sent before, and what it made has ended since. Nothing new was made."
 
 
@@ -92,8 +92,8 @@ def _delete(request: HttpRequest, own: Membership) -> HttpResponse:
             Team.objects.filter(id=team.id).delete()
     except ProtectedError as error:
         names = sorted(f"the {row._meta.verbose_name} {row}" for row in error.protected_objects)
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-        messages.error(request, f"First delete what it holds: {', '.join(names[:_NAMED])}{more}.")
+        held = all_or_none(names) or f": {len(names):,} scenarios and clusters"
+        messages.error(request, f"First delete what it holds{held}.")
         return redirect(team)
     messages.success(request, f"Deleted the team {team}.")
     return redirect("accounts:teams")

@@ -5,20 +5,31 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0001_initial'),
+        ("jobs", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='CutList',
+            name="CutList",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('left_out', models.PositiveIntegerField()),
-                ('text', models.BinaryField(help_text='The list as the sentence has it.')),
-                ('rest', models.BinaryField(help_text='The names that it leaves out.')),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cut_lists', to='jobs.job')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("left_out", models.PositiveIntegerField()),
+                ("text", models.BinaryField(help_text="The list as the sentence has it.")),
+                ("rest", models.BinaryField(help_text="The names that it leaves out.")),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cut_lists",
+                        to="jobs.job",
+                    ),
+                ),
             ],
         ),
     ]

@@ -15,7 +15,6 @@ from poolplanner.results.views.frame import Page, htmx_target
 from scheduling.api.objects import Ref
 from scheduling.api.questions import Consolidation, Headroom, Resilience
 
-OFFERED_WORKLOADS = 1000
 LOSSES_PER_PAGE = 20
 _STAYS = {
     "budget": "disruption budget",
@@ -57,7 +56,7 @@ def headroom(page: Page) -> HttpResponse:
     ]
     query = page.request.GET
     found = asked(page, asking.Headroom(data=query), _room) if query.get("workload") else {}
-    return show(page, "headroom.html", workloads=names, offered=names[:OFFERED_WORKLOADS], **found)
+    return show(page, "headroom.html", workloads=names, **found)
 
 
 def _room(found: Headroom) -> Context:

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from poolplanner.common.cuts import all_or_none
 from poolplanner.common.pages import form_page, paged, posted
 from poolplanner.inventory.access import get_cluster
 from poolplanner.inventory.documents import file_documents, name_after
@@ -13,13 +14,14 @@ from poolplanner.inventory.forms.fields import FilesField
 from poolplanner.inventory.models import Cluster
 from poolplanner.inventory.replacing import Doubt, Replacement
 from poolplanner.inventory.upload_progress import progress_saver, upload_page
+from poolplanner.jobs.names import quote
 from poolplanner.pools.new_snapshot.outcomes import outcome_of
 from poolplanner.scenarios import held_dumps
 from poolplanner.scenarios.clusters import scenarios_on
 from poolplanner.scenarios.new_snapshot import go_back, rerun_all, take_snapshot
 from poolplanner.scenarios.views.editor import after_saving
 from scheduling import DUMP_COMMAND, InputError
-from scheduling.api.reports import listing, plural
+from scheduling.api.reports import plural
 
 
 class SnapshotForm(forms.Form):
@@ -45,6 +47,7 @@ def snapshot(request: HttpRequest, id: UUID) -> HttpResponse:
             return _replaced(request, cluster, taken)
     page = paged(request, scenarios_on(cluster))
     outcomes = [outcome_of(cluster, scenario) for scenario in page]
+    quote(request, [run for each in outcomes for run in (each.before, each.after)])
     context = {
         "cluster": cluster,
         "form": form,
@@ -100,8 +103,8 @@ def _replaced(
 ) -> HttpResponse:
     if run or "run" in request.POST:
         rerun_all(cluster)
-    kept = f" It keeps {plural(len(new.kept), 'object')} that came with the old one: "
-    also = f"{kept}{listing(new.kept)}." if new.kept else ""
+    kept = f" It keeps {plural(len(new.kept), 'object')} that came with the old one"
+    also = f"{kept}{all_or_none(new.kept)}." if new.kept else ""
     messages.success(request, f"{cluster} has its new snapshot.{also}")
     return redirect("pools:snapshot", cluster.id)
 

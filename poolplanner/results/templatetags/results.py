@@ -11,11 +11,14 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
+from poolplanner.common.cuts import Cut, cut
 from poolplanner.results.colours import Palette
 from poolplanner.results.devices import Devices, devices_of
 from poolplanner.results.grid import CHIPS_PER_CARD, Card, Node, Section, Tile
-from poolplanner.results.models import ReservationRow
+from poolplanner.results.models import LabelColumn, ReservationRow
+from poolplanner.results.pods import pods_of
 from poolplanner.results.reasons import cause_of, refusal_cause
+from poolplanner.results.rows import LISTED
 from poolplanner.results.suggestions import suggestions
 from poolplanner.scenarios.models import Scenario
 from scheduling.api.objects import Object, Ref, parse_quantity
@@ -138,6 +141,20 @@ def only(context: template.Context, **filters: str) -> str:
     """The query of the grid with these filters and no others, grouped as it is now."""
     grouping = {"by": by} if (by := context["request"].GET.get("by")) else {}
     return f"?{urlencode(filters | grouping)}"
+
+
+@register.simple_tag(takes_context=True)
+def options(context: template.Context, key: str) -> Cut[str]:
+    """Of a filter's menu: `namespaces` or `label_keys`. The summary has only the first."""
+    listed, result = context["summary"][key], context["result"]
+    if len(listed) < LISTED:
+        return cut(None, listed, LISTED)
+    if key == "namespaces":
+        every = pods_of(result).order_by().values_list("namespace", flat=True).distinct()
+    else:
+        every = LabelColumn.objects.filter(result=result).values_list("key", flat=True)
+    others = sorted(set(every).difference(listed))
+    return cut(context["request"], [*listed, *others], LISTED, key)
 
 
 @register.simple_tag(takes_context=True)

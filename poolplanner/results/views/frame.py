@@ -39,7 +39,7 @@ class Page:
 
     def render(self, template: str, **context: Any) -> HttpResponse:
         shared = heading(self.request, self.run.scenario, self.run, self.step)
-        shared["summary"] = self.summary
+        shared["summary"], shared["result"] = self.summary, self.result
         shared["palette"] = Palette.of(self.summary["legend"])
         return render(self.request, template, shared | context)
 

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from poolplanner.accounts.versions import editing_page
+from poolplanner.common.cuts import all_or_none
 from poolplanner.common.pages import form_page, paged, posted
 from poolplanner.inventory.access import get_cluster, visible_clusters
 from poolplanner.inventory.forms.cluster import ClusterNameForm, node_group_forms
@@ -16,7 +17,6 @@ from poolplanner.scenarios.forms import ClusterChoiceForm
 from poolplanner.scenarios.moving import delete_cluster, give_cluster
 from poolplanner.scenarios.versions import Opened
 from poolplanner.scenarios.views.editor import after_saving
-from scheduling.api.reports import listing
 
 
 @require_safe
@@ -48,9 +48,10 @@ def delete(request: HttpRequest, id: UUID) -> HttpResponse:
     form = ClusterChoiceForm(posted(request), visible_clusters(request).exclude(id=id), False)
     if form.is_valid():
         successor = form.cleaned_data["cluster"]
-        names = listing([each.name for each in delete_cluster(cluster, successor)])
+        names = [each.name for each in delete_cluster(cluster, successor)]
         fate = f"Now on {successor}" if successor else "Now without a cluster"
-        messages.success(request, f"Deleted {cluster}." + f" {fate}: {names}." * bool(names))
+        moved = all_or_none(names) or f": its {len(names):,} scenarios"
+        messages.success(request, f"Deleted {cluster}." + f" {fate}{moved}." * bool(names))
         return redirect("scenarios:clusters")
     context = {
         "cluster": cluster,

@@ -16,6 +16,7 @@ from poolplanner.inventory.layers import Layer
 from poolplanner.inventory.models import Cluster
 from poolplanner.inventory.node_groups import NodeGroup
 from poolplanner.inventory.upload_progress import progress_saver, upload_page
+from poolplanner.jobs.names import quote
 from poolplanner.scenarios import services
 from poolplanner.scenarios.access import visible_scenarios
 from poolplanner.scenarios.examples import EXAMPLES
@@ -39,9 +40,11 @@ def home(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         name = form.cleaned_data["name"] or name_after(form.documents)
         return redirect(services.create_from_layer(name, form.layer))
+    page = paged(request, with_latest_run(visible_scenarios(request)))
+    quote(request, [scenario.latest_run for scenario in page])
     context = {
         "form": form,
-        "page": paged(request, with_latest_run(visible_scenarios(request))),
+        "page": page,
         "examples": EXAMPLES,
         "dump_command": scheduling.DUMP_COMMAND,
     }

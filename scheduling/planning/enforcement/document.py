@@ -8,7 +8,7 @@ from typing import TypedDict
 import orjson
 
 from scheduling.cluster.cluster import Cluster
-from scheduling.model.findings import listing, plural
+from scheduling.model.findings import how_many_to_name, listing, plural
 from scheduling.model.pools import Membership
 from scheduling.model.versions import Version
 from scheduling.planning.asking import Given, simulation_of, with_pool
@@ -124,7 +124,9 @@ def _limits(facts: Facts, cluster: Cluster) -> Iterator[str]:
     for role, entries in (("member", facts.pool.members), ("guest", facts.pool.guests)):
         claims = list(dict.fromkeys(filter(None, map(_claim, entries))))
         if claims:
-            yield f"Anyone can claim to be a {role}, with {'; or with '.join(claims[:5])}."
+            named = how_many_to_name(len(claims), 5)
+            ways = filter(None, [*claims[:named], listing(claims[named:], 1)])
+            yield f"Anyone can claim to be a {role}, with {'; or with '.join(ways)}."
         inside = sorted({e.namespace for e in entries if e.namespace and any(e[1:])})
         if inside:
             yield (
