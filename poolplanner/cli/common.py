@@ -8,7 +8,7 @@ from typing import IO, Any, TypeVar
 
 import click
 
-from poolplanner.cli.output import tell, verbose_option
+from poolplanner.cli.output import tell, verbose_option, with_way_to_the_rest
 from scheduling import InputError, load
 from scheduling.api.objects import Input
 
@@ -51,7 +51,7 @@ def refusing_bad_input() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Refusal(str(error)) from None
+        raise Refusal(with_way_to_the_rest(str(error))) from None
 
 
 @contextmanager

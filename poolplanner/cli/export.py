@@ -6,6 +6,7 @@ import scheduling
 from poolplanner.cli.common import inputs_argument, refusing_bad_input
 from poolplanner.cli.output import write
 from scheduling.api.questions import FORMS, PROVIDERS, enforcement, preview
+from scheduling.api.running import whole_lists
 
 
 @click.command()
@@ -25,7 +26,7 @@ def export(inputs: tuple[str, ...], pool: str, form: str, provider: str | None) 
     """
     if provider and form != "terraform":
         raise click.UsageError("--provider goes with --as terraform")
-    with refusing_bad_input():
+    with refusing_bad_input(), whole_lists():  # It has no --verbose to point to.
         objects = scheduling.load(inputs)
         if form == "admission-policy":
             answer = enforcement(objects, pool)

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from scheduling.api.running import Document, printable_lines
+from scheduling.api.running import MORE, Document, printable_lines
 
 Output = Document | str | bytes
 
@@ -21,12 +21,27 @@ def show(output: Output, *, verbose: bool = False) -> None:
         write(output)
         if output[-1:] not in ("\n", b"\n"):
             write("\n")
+        if _options().get("output_format") == "markdown" and MORE.search(str(output)):
+            write("\n`--format text --verbose` names the rest of each list.\n")
         return
     from scheduling.api.terminal import render
 
     width = _width(sys.stdout.isatty())
     colour = bool(width) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     click.echo(render(output, width=width, colour=colour, verbose=verbose), nl=False)
+
+
+def with_way_to_the_rest(message: str) -> str:
+    """Says how to get all of a list that the message cuts."""
+    if not MORE.search(message) or "verbose" not in (options := _options()):
+        return message
+    text = "--format text " * (options["output_format"] != "text")
+    return f"{message}\n`{text}--verbose` names the rest."
+
+
+def _options() -> dict[str, object]:
+    context = click.get_current_context(silent=True)
+    return context.params if context else {}
 
 
 def write(data: str | bytes) -> None:

@@ -13,13 +13,12 @@ from django.http.response import HttpResponseBase
 
 from poolplanner.common.columns import packed, unpacked
 from poolplanner.common.cuts import in_place, key_of, link_in_place, wants_all
-from scheduling.api.running import CutLists, noting_cuts
+from scheduling.api.running import MORE, CutLists, noting_cuts
 
 Respond = Callable[[HttpRequest], HttpResponseBase]
 # The lists that leave out one of these numbers of names: each as it was written, and its rest.
 Source = Callable[[set[int]], Iterable[tuple[str, bytes]]]
 
-MORE = re.compile(r" and (\d[\d,]{0,10}) more\b")
 _NO_LINK_WITHIN = "a|button|datalist|label|script|select|summary|svg|textarea|title"
 _MARKUP = re.compile(rf"<({_NO_LINK_WITHIN})\b.*?</\1>|<[^>]*>", re.DOTALL)
 _COMPARED = 400  # characters at the end of a list

@@ -11,9 +11,9 @@ from django.db.models import Q
 from django.http import HttpRequest
 
 from poolplanner.common.columns import packed, unpacked
-from poolplanner.common.sentences import MORE, Source, add_source
+from poolplanner.common.sentences import Source, add_source
 from poolplanner.jobs.models import CutList, Job
-from scheduling.api.running import CutLists, noted_cuts
+from scheduling.api.running import MORE, CutLists, noted_cuts
 
 
 def rows_for(job_id: UUID, answer: object) -> list[CutList]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the worst first
 # Comparing two names is slow, and grows with the square of their length.
 _NEIGHBOURS, _LONGEST = 100, 400
+MORE = re.compile(r" and (\d[\d,]{0,10}) more\b")  # the end of a list that is cut
 _WHOLE_LISTS = ContextVar("whole_lists", default=False)
 # By a list as a sentence has it, what it leaves out. Two lists may be written alike.
 CutLists = dict[str, dict[tuple[str, ...], None]]
