@@ -131,9 +131,8 @@ class Allowed(NamedTuple):
         names = sorted(self.values)
         most = how_many_to_name(len(names), 5)
         shown = ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-        parts = (
-            [f"{'NotIn' if self.others else 'In'} [{noted(shown, names[most:])}]"] if names else []
-        )
+        shown = noted(shown, names[most:])
+        parts = [f"{'NotIn' if self.others else 'In'} [{shown}]"] if names else []
         parts += [f"{op} {n}" for op, n in ((">=", self.least), ("<=", self.most)) if n is not None]
         return " and ".join(parts) or ("Exists" if self.others else "DoesNotExist")
 
