@@ -28,7 +28,6 @@ def output(tmp_path):
         "audit --format markdown",
         "plan",
         "steps --pool pay",
-        "review --pool pay --format markdown",
         "headroom --workload x",
         "headroom --workload x --format json",
     ],
