@@ -43,10 +43,14 @@ function selectLine(box, number) {
 }
 
 // A message about typed text starts with its line, which becomes a button that selects it.
-function linkLine(item, box) {
-  const [start, number] = item.textContent.match(/^(?:pasted text:|edited YAML:|prices:|Line )(\d+):/) ?? [];
-  if (!start || !box) return;
-  const button = make("button", { type: "button", className: "line", textContent: `Line ${number}` });
+function linkLine(item, form) {
+  const [start, name, number] = item.textContent.match(/^(.*?:|Line )(\d+):/) ?? [];
+  if (!start) return;
+  const ofFile = fileBox(form, name.slice(0, -1));
+  const isTyped = /^(pasted text:|edited YAML:|prices:|objects:|Line )$/.test(name);
+  const box = ofFile ?? (isTyped && (item.closest(".field") ?? form).querySelector(".numbered textarea[name]"));
+  if (!box) return;
+  const button = make("button", { type: "button", className: "line", textContent: ofFile ? name + number : `Line ${number}` });
   button.addEventListener("click", () => selectLine(box, Number(number)));
   item.replaceChildren(button, item.textContent.slice(start.length - 1));
 }
@@ -57,7 +61,7 @@ function showErrors(within) {
   const [first] = errors;
   const form = first.closest("form");
   errors.forEach(unfold);
-  for (const item of form.querySelectorAll("ul.errorlist li")) linkLine(item, form.querySelector(".numbered textarea"));
+  for (const item of form.querySelectorAll("ul.errorlist li")) linkLine(item, form);
   first.tabIndex = -1;
   const line = first.querySelector(".line");
   if (line) line.click();
@@ -76,6 +80,9 @@ function chooseFiles(input, files) {
   const zone = input.closest(".dropzone");
   const list = zone.querySelector(".chosen") ?? zone.appendChild(make("ul", { className: "chosen" }));
   list.replaceChildren();
+  for (const box of input.form.querySelectorAll("[data-file]")) {
+    if (!files.includes(fileOfBox.get(box))) box.closest(".field").remove();
+  }
   for (const file of files) {
     const remove = make("button", { type: "button", className: "button small quiet", textContent: "Remove", ariaLabel: `Remove ${file.name}` });
     remove.addEventListener("click", () => {
@@ -84,6 +91,43 @@ function chooseFiles(input, files) {
     });
     list.appendChild(make("li")).append(file.name, remove);
   }
+}
+
+// A refused file is corrected in a box of its own. Its text comes from the browser's copy, and
+// the box has no name, so no draft keeps it.
+const MOST_BYTES_IN_A_BOX = 2 ** 20;
+const fileOfBox = new WeakMap();
+const fileBox = (form, name) => [...form.querySelectorAll("[data-file]")].find((box) => box.dataset.file === name);
+
+async function textToCorrect(file) {
+  if (file.size >= MOST_BYTES_IN_A_BOX) return null;
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
+    return /\0|\b(?:Secret|SecretList|stringData)\b|PRIVATE KEY/.test(text) ? null : text;
+  } catch {
+    return null;
+  }
+}
+
+// Resolves to whether the file has a box. One that may hold a Secret is never shown.
+async function openFile(input, file) {
+  if (fileBox(input.form, file.name)) return true;
+  const value = await textToCorrect(file);
+  if (value === null) return false;
+  const box = make("textarea", { id: `file-${Math.random()}`, value, rows: 14, spellcheck: false });
+  box.dataset.file = file.name;
+  fileOfBox.set(box, file);
+  box.addEventListener("input", () => {
+    const [before, after] = [fileOfBox.get(box), new File([box.value], file.name)];
+    fileOfBox.set(box, after);
+    chooseFiles(input, [...input.files].map((each) => (each === before ? after : each)));
+  });
+  const field = make("div", { className: "field" });
+  const help = make("p", { className: "help", textContent: "This text is sent in place of the file. The file on your computer stays as it is." });
+  field.append(make("label", { htmlFor: box.id, textContent: `Correct ${file.name}` }), box, help);
+  input.closest(".dropzone").after(field);
+  numberLines(box);
+  return true;
 }
 
 document.addEventListener("change", ({ target: input }) => {

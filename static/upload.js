@@ -28,8 +28,18 @@ function causeOf(request) {
   return request.getResponseHeader("Outage") ?? request.response?.querySelector(".empty p")?.textContent ?? `The server answered with error ${request.status}.`;
 }
 
+async function handBackFiles(form, notice) {
+  const input = form.querySelector(".dropzone [type=file][multiple]");
+  const said = [...notice.querySelectorAll("li")].map((item) => item.textContent);
+  for (const file of [...(input?.files ?? [])].reverse()) {
+    if (!said.some((text) => text.startsWith(`${file.name}:`)) || (await openFile(input, file))) continue;
+    const why = "it may hold a Secret, or is large or not plain text";
+    notice.append(make("p", { textContent: `${file.name} is not shown here, as ${why}. Correct the file, and choose it again.` }));
+  }
+}
+
 // Only the messages are replaced, so the files stay chosen.
-function showRefusal(form, request) {
+async function showRefusal(form, request) {
   showUpload(form, "");
   for (const old of form.querySelectorAll("[role=alert]")) old.remove();
   const answer = request.response;
@@ -40,8 +50,11 @@ function showRefusal(form, request) {
     const link = make("a", { href: request.responseURL, target: "_blank", textContent: "Sign in, in a new tab" });
     notice.appendChild(make("p", { className: "notice error" })).append("Your sign-in has ended. ", link, ", and then send this again.");
   } else notice.append(make("p", { className: "notice error", textContent: causeOf(request) }));
-  const box = form.querySelector(".numbered");
-  if (box?.querySelector("textarea").value) box.after(notice);
+  await handBackFiles(form, notice);
+  const named = fileBox(form, notice.querySelector("li")?.textContent.match(/^(.*?):\d+:/)?.[1]);
+  const typed = form.querySelector(".numbered textarea[name]");
+  if (named) named.closest(".field").after(notice);
+  else if (typed?.value) typed.parentElement.after(notice);
   else form.querySelector(".dropzone").after(notice);
   showErrors(form);
   form.dispatchEvent(new Event("form:refused", { bubbles: true }));

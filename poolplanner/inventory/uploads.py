@@ -74,10 +74,15 @@ def read_upload(
     return read_into(split, documents, namespace, on_progress)
 
 
-def split_with_doubts(objects: Input) -> tuple[Layer, list[InputError]]:
-    """The doubts are of pasted text alone, which has no file to be mended in afterwards."""
-    pasted = (obj for obj in objects if obj.source and obj.source.file == PASTE)
-    return split(objects), list(doubts(pasted))
+def hand_written(documents: list[Document]) -> set[str]:
+    """The names of those that someone may have typed: not a large file, nor a compressed one."""
+    return {each.name for each in documents if each.name == PASTE or each.weight() < LARGE_BYTES}
+
+
+def split_with_doubts(names: set[str], objects: Input) -> tuple[Layer, list[InputError]]:
+    """The doubts are of the documents with these names."""
+    typed = (obj for obj in objects if obj.source and obj.source.file in names)
+    return split(objects), list(doubts(typed))
 
 
 def apart(work: Callable[[], Made], packed_bytes: int) -> Made:

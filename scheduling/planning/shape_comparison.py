@@ -21,6 +21,7 @@ from scheduling.planning.asking import (
     simulation_of,
 )
 from scheduling.planning.sizing import Survive, size
+from scheduling.reading.doubts import doubtful_unit
 from scheduling.supply.prices import money
 
 
@@ -61,6 +62,8 @@ def parse_shape(text: str) -> Object:
                 shape["hourlyCost"] = float(value)
             except ValueError:
                 raise Inapplicable(f"the price {value!r} is not a number such as 0.38") from None
+        elif doubt := doubtful_unit(name, value):
+            raise Inapplicable(f"in the shape {text}, {name}: {doubt}")
         else:
             shape.setdefault("allocatable", {})[name] = value
     if not shape.keys() - {"hourlyCost"}:

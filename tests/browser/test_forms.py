@@ -3,8 +3,10 @@
 import re
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
+from tests import builders
 from tests.web.samples import MIXED, NODES, POOL, deployment
 
 PASSWORD = "correct horse staple"
@@ -87,6 +89,55 @@ def test_a_slip_comes_back_at_its_line_and_files_add_up(home):
     expect(home.locator(".node")).to_have_count(2)
     expect(home.locator(".pools")).to_contain_text("payments")
     assert "replicas" not in stored(home)
+
+
+def test_a_file_with_a_slip_is_corrected_in_the_page_unless_it_has_a_secret(home):
+    slip = deployment("web", 3).replace("replicas", "replcas")
+    secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {a: aHVudGVy}\n"
+    home.locator("[type=file]").set_input_files(
+        [file("nodes.yaml", NODES), file("web.yaml", slip + secret)]
+    )
+    press(home, "Simulate")
+    expect(home.locator(".refusal")).to_contain_text("web.yaml is not shown here")
+    expect(home.locator("textarea")).to_have_count(1)
+
+    home.locator("[type=file]").set_input_files(file("web.yaml", slip))
+    press(home, "Simulate")
+    box = home.get_by_label("Correct web.yaml")
+    expect(box).to_have_value(slip)
+    expect(home.locator(".errorlist")).to_be_in_viewport()
+    assert "replcas" in box.evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)")
+    box.fill(deployment("web", 3))
+    assert "replicas" not in stored(home)
+    press(home, "Simulate")
+    expect(home.locator("main")).to_contain_text("All 3 pods are placed")
+
+
+def test_a_groups_unsaved_edit_goes_to_yaml_and_back_and_a_shape_is_questioned(home):
+    labels = {"eks.amazonaws.com/nodegroup": "old", "node.kubernetes.io/instance-type": "m5.xlarge"}
+    web = builders.deployment("web", 2, nodeSelector={"eks.amazonaws.com/nodegroup": "old"})
+    nodes = [builders.node(name, labels=labels) for name in "ab"]
+    scenario = simulate(home, yaml.safe_dump_all([*nodes, web]))
+    home.goto(f"{scenario}design/?pool=old&replace=old")
+    home.get_by_label("Instance type").first.fill("m6i.2xlarge")
+
+    press(home, "Edit as YAML", "link")
+    text = home.get_by_label("YAML", exact=True)
+    expect(text).to_have_value(re.compile("instanceType: m6i.2xlarge.*delete: true", re.S))
+    text.fill(text.input_value().replace("m6i.2xlarge", "m6i.4xlarge"))
+    press(home, "Designer", "link")
+    expect(home.get_by_label("Instance type").first).to_have_value("m6i.4xlarge")
+    press(home, "Edit as YAML", "link")
+    press(home, "Save and prove")
+    expect(home.locator("main")).to_contain_text("m6i.4xlarge")
+    saved = home.request.get(f"{scenario}download/").text()
+    assert "kind: Patch" in saved
+
+    home.goto(home.url.replace("/pools/", "/plan/shapes/"))
+    home.get_by_label("Shapes, one on each line").fill("m6i.large\ncpu=8,memory=30")
+    press(home, "Compare shapes")
+    expect(home.get_by_text("Did you mean 30Gi?")).to_be_in_viewport()
+    expect(home.get_by_label("Shapes, one on each line")).to_have_value(re.compile("memory=30$"))
 
 
 def test_typing_outlasts_leaving_switching_and_signing_in_again(home):

@@ -73,6 +73,9 @@ class YamlForm(forms.Form):
         super().__init__(data, initial={"text": to_yaml([manifest])}, label_suffix="")
         self.part_type, self._before = part_type, manifest
 
+    def refuse(self, cause: str) -> None:
+        self.add_error("text", cause)
+
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"]
         try:
@@ -84,4 +87,4 @@ class YamlForm(forms.Form):
     def clean(self) -> None:
         if not self.errors:
             before = sanitize([dict(self._before)] if self._before else [])
-            doubts.question(self, doubts.new_in(self.result, before))
+            doubts.question(self, doubts.new_in([self.result], before))

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from poolplanner.inventory.changes import scenario_object
+from poolplanner.inventory.forms import doubts
 from poolplanner.inventory.forms.bindings import (
     list_at,
     mapping_at,
@@ -167,6 +168,8 @@ class ChangeForm(forms.Form):
         if need == "objects":
             objects = read_text(value, "objects")
             check_objects(objects)
+            before = read_text(text, "objects") if (text := self.initial.get("objects")) else []
+            doubts.question(self, doubts.new_in(objects, before), "objects")
             return {need: list(objects)}
         return {need: value}
 

@@ -11,18 +11,18 @@ from scheduling.api.objects import Manifest, doubts
 _MOST_SHOWN = 20
 
 
-def new_in(edited: Manifest, before: Iterable[Manifest]) -> list[InputError]:
+def new_in(edited: Iterable[Manifest], before: Iterable[Manifest]) -> list[InputError]:
     known = {each.cause for each in doubts(before)}
-    return [each for each in doubts([edited]) if each.cause not in known]
+    return [each for each in doubts(edited) if each.cause not in known]
 
 
-def question(form: forms.Form, found: list[InputError]) -> None:
-    """Refuses the form's `text`, unless the box that accepts these very doubts was ticked."""
+def question(form: forms.Form, found: list[InputError], field: str = "text") -> None:
+    """Refuses the field, unless the box that accepts these very doubts was ticked."""
     these = hashlib.sha256(ascii([each.cause for each in found]).encode()).hexdigest()[:16]
     if not found or form.data.get("as_typed") == these:
         return
     said = [str(each) for each in found[:_MOST_SHOWN]]
     if rest := len(found) - len(said):
         said.append(f"And {rest:,} more.")
-    form.add_error("text", forms.ValidationError(said))
-    form.doubts = these  # type: ignore[attr-defined]  # for `inventory/_text_errors.html`
+    form.add_error(field, forms.ValidationError(said))
+    form[field].doubts = these  # type: ignore[attr-defined]  # for `inventory/_errors.html`

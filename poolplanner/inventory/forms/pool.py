@@ -118,6 +118,8 @@ class PoolForm(ManifestForm):
         spec = draft["spec"]
         if not self.cleaned_data["guests"]:
             spec["guests"] = []
+        for group in filter(self._is_emptied, self.groups):
+            put(draft, group.path, {})  # with what the form has no field for, such as `devices`
         entries: list[Object] = spec.pop("nodeGroups")
         for entry in entries:
             put(entry, ("delete",), entry.get("delete") or None)
@@ -129,6 +131,14 @@ class PoolForm(ManifestForm):
         self._kept = [index for index, entry in enumerate(entries) if entry]
         put(spec, ("nodeGroups",), [entries[index] for index in self._kept])
         self._check(draft, self._kept)
+
+    def _is_emptied(self, group: GroupFields) -> bool:
+        names = group.bindings().keys()
+        is_empty = all(
+            self.cleaned_data[name] in (None, "") or self.cleaned_data[name] is False
+            for name in names
+        )
+        return is_empty and not names.isdisjoint(self.changed_data)
 
     def refuse(self, cause: str) -> None:
         """Show why the cluster rules the result out, at the group's field if it names one."""

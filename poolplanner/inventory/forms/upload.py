@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -7,7 +8,14 @@ from poolplanner.inventory.forms.doubts import question
 from poolplanner.inventory.forms.fields import FilesField, LinesField, TextField
 from poolplanner.inventory.layers import Layer
 from poolplanner.inventory.models import NAME_LENGTH
-from poolplanner.inventory.uploads import PASTE, Document, OnProgress, read_into, split_with_doubts
+from poolplanner.inventory.uploads import (
+    PASTE,
+    Document,
+    OnProgress,
+    hand_written,
+    read_into,
+    split_with_doubts,
+)
 from scheduling import InputError
 
 
@@ -41,10 +49,9 @@ class UploadForm(forms.Form):
         if not self.documents:
             raise forms.ValidationError("Choose a file, or paste some manifests.")
         namespace = self.cleaned_data["namespace"] or None
+        finish = partial(split_with_doubts, hand_written(self.documents))
         try:
-            self.layer, doubts = read_into(
-                split_with_doubts, self.documents, namespace, self._on_progress
-            )
+            self.layer, doubts = read_into(finish, self.documents, namespace, self._on_progress)
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
         question(self, doubts)

@@ -14,6 +14,8 @@ from django.views.decorators.http import require_POST
 from poolplanner.accounts.versions import editing_page, team_locked
 from poolplanner.common.columns import unpacked
 from poolplanner.common.pages import query_text
+from poolplanner.inventory.forms.base import YamlForm
+from poolplanner.inventory.forms.bindings import dig, list_at
 from poolplanner.inventory.forms.pool import PoolForm
 from poolplanner.jobs import tasks
 from poolplanner.jobs.models import Queue
@@ -62,12 +64,11 @@ def design(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
     start = starting(request, run, name, seen.content)
     if isinstance(start, Run | Question):
         return render(request, "pools/waiting.html", context | {"job": start})
-    editing = Editing(request, PoolForm, start.pool, as_yaml=False)
-    if editing.form is None:
-        if part is None:
-            raise Http404
-        return redirect("scenarios:part-yaml", scenario.id, "pools", part.id, preserve_request=True)
-    form = _checked(editing.form, scenario, name, start)
+    as_yaml, ways = "yaml" in request.GET, _ways(request)
+    editing = Editing(request, PoolForm, start.pool or PoolForm(None).manifest, as_yaml)
+    if (form := editing.form) is None:
+        return redirect(ways["form" if as_yaml else "yaml"], preserve_request=True)
+    _check(form, scenario, name, start)
     if form.is_valid() and (no := services.refusal_of_draft(run, form.result, name, start.patches)):
         form.refuse(no)
     try:
@@ -92,7 +93,10 @@ def design(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
         "seen": seen,
         "editing": editing,
         "part": part,
+        "ways": ways,
     }
+    if as_yaml:
+        return render(request, "pools/design_yaml.html", context | own)
     return render(request, "pools/design.html", context | own | _cluster(run))
 
 
@@ -105,7 +109,8 @@ def verdict(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if not run.done or isinstance(start, Run | Question):
         raise Http404
     editing = Editing(request, PoolForm, start.pool, as_yaml=False)
-    form = _checked(editing.form or PoolForm(start.pool, {}), run.scenario, name, start)
+    form = editing.form or PoolForm(start.pool, {})
+    _check(form, run.scenario, name, start)
     question = None
     if form.is_valid():
         question = services.ask_about_draft(run, form.result, name, start.patches)
@@ -193,17 +198,29 @@ def _as_opened(request: HttpRequest, run: Run, name: str | None, stored: Object 
     return Start()
 
 
-def _checked(form: PoolForm, scenario: Scenario, name: str | None, start: Start) -> PoolForm:
-    if form.is_valid():
-        wanted = form.cleaned_data["name"]
-        if wanted != name and services.pool_named(scenario, wanted):
-            form.add_error("name", "Another pool has this name.")
-        elif start.patches and wanted != name:
-            form.add_error("name", "Rename the pool before or after its nodes are replaced.")
-        elif start.patches and (key := f"{form.first_entry}group") in form.changed_data:
-            kept = form.initial[key]
-            form.add_error(key, f"Keep the name {kept}: workloads are patched to select it.")
-    return form
+def _ways(request: HttpRequest) -> dict[str, str]:
+    """The addresses of the form and of the YAML, which start from the same pool."""
+    query = request.GET.copy()
+    query.pop("yaml", None)
+    form = f"{request.path}?{query.urlencode()}".removesuffix("?")
+    return {"form": form, "yaml": f"{form}{'&' if query else '?'}yaml"}
+
+
+def _check(form: PoolForm | YamlForm, scenario: Scenario, name: str | None, start: Start) -> None:
+    def refuse(field: str, cause: str) -> None:
+        form.add_error(field if field in form.fields else None, cause)
+
+    if not form.is_valid():
+        return
+    wanted, groups = form.result["metadata"]["name"], list_at(form.result, "spec", "nodeGroups")
+    kept = dig(start.pool, "spec", "nodeGroups", 0, "name")
+    if wanted != name and services.pool_named(scenario, wanted):
+        refuse("name", "Another pool has this name.")
+    elif start.patches and wanted != name:
+        refuse("name", "Rename the pool before or after its nodes are replaced.")
+    elif start.patches and all(group["name"] != kept for group in groups):
+        field = f"{form.first_entry}group" if isinstance(form, PoolForm) else "text"
+        refuse(field, f"Keep the name {kept}: workloads are patched to select it.")
 
 
 def _cluster(run: Run) -> dict[str, object]:

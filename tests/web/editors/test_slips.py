@@ -78,12 +78,36 @@ def test_a_paste_with_a_slip_comes_back_whole_until_it_is_accepted(client, paste
     assert client.post("/", {"text": paste, **accepted}).status_code == 302
 
 
-def test_dumps_later_fields_files_and_the_api_go_through(client):
+def test_dumps_later_fields_and_the_api_go_through(client):
     slip = WEB.replace("replicas", "replcas").replace("1Gi", "512m")
     dumped = slip.replace("{name: web}", "{name: web, uid: a-1}")
-    for data in ({"text": dumped}, {"text": WEB + "  zebra: 1\n"}, {"files": upload("a", slip)}):
-        assert client.post("/", data).status_code == 302
+    for each in (dumped, WEB + "  zebra: 1\n"):
+        assert client.post("/", {"text": each}).status_code == 302
+        assert client.post("/", {"files": upload("a", each)}).status_code == 302
     assert client.post("/api/v1/scenarios/", slip, "application/yaml").status_code == 201
+    assert client.post("/api/v1/scenarios/", {"files": upload("a", slip)}).status_code == 201
+
+
+def test_a_file_with_a_slip_is_refused_until_it_is_accepted_and_is_not_echoed(client):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {a: hunter2}\n"
+    slip = f"{WEB.replace('replicas', 'replcas')}---\n{secret}"
+    page = client.post("/", {"files": upload("web.yaml", slip)})
+
+    assert re.search(r"web.yaml:5: .*did you mean replicas\?", text(page))
+    assert "hunter2" not in page.text
+    assert not Scenario.objects.exists()
+    accepted = {"as_typed": re.search(r'"as_typed" value="(\w+)"', page.text)[1]}
+    assert client.post("/", {"files": upload("web.yaml", slip), **accepted}).status_code == 302
+
+
+def test_the_objects_of_a_what_if_are_questioned_too(client, scenario):
+    address = reverse("scenarios:changes", args=[scenario.id])
+    data = {"action": "apply", "objects": WEB.replace("replicas", "replcas")}
+    page = client.post(address, data)
+
+    assert re.search(r"objects:5: .*did you mean replicas\?", text(page))
+    accepted = {"as_typed": re.search(r'"as_typed" value="(\w+)"', page.text)[1]}
+    assert client.post(address, data | accepted).status_code == 302
 
 
 def test_a_misspelt_field_of_a_node_gets_a_finding():

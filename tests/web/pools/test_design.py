@@ -144,3 +144,17 @@ def test_a_pool_is_removed_and_an_unknown_one_is_not_found(client, leaky):
     assert client.get(f"{designer}{part.id}/remove/").status_code == 405
     assertContains(client.post(f"{designer}{part.id}/remove/", follow=True), "has no pool yet")
     assert client.get(designer, {"pool": "payments"}).status_code == 404
+
+
+@pytest.mark.parametrize("place", ["newNodes: {%s}", "nodeGroups: [{name: gpu, %s}]"])
+def test_devices_outlast_a_save_and_go_with_their_group(client, imported, place):
+    shape = "count: 1, instanceType: g5.xlarge, devices: [{driver: gpu.nvidia.com, count: 2}]"
+    pool = f"{PAYMENTS}  {place % shape}\n"
+    run = imported(pool)
+
+    save(client, run, "payments", count=3, instance_type="g5.2xlarge")
+    edited = pool.replace("count: 1", "count: 3").replace("g5.xlarge", "g5.2xlarge")
+    assert run.scenario.nodepools.get().manifest == objects(edited)[0]
+
+    save(client, run, "payments", count="", instance_type="", group="")
+    assert run.scenario.nodepools.get().manifest == objects(PAYMENTS)[0]
