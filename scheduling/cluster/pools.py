@@ -26,7 +26,7 @@ from scheduling.manifests.definitions.node_classes import node_classes
 from scheduling.manifests.inventory import Inventory
 from scheduling.manifests.pools import MOST_NODES, parse_pool
 from scheduling.model.errors import Inapplicable, InputError
-from scheduling.model.findings import incomplete, nearest
+from scheduling.model.findings import incomplete, invalid, nearest
 from scheduling.model.groups import group_of
 from scheduling.model.nodes import Node
 from scheduling.model.pools import NodeChoice, Pool, has_labels
@@ -144,15 +144,20 @@ def alike_groups(name: str, groups: set[str]) -> list[str]:
 
 
 def _note_absent(cluster: Cluster, pool: Pool, name: str) -> None:
-    """One dump cannot tell a group that has gone from one that never was, but a near name hints."""
+    """One dump cannot tell a group that has gone from one that never was, but a near name hints.
+
+    A plan deletes last, so it has not done so while a group that it adds is still to be made.
+    """
     nodes = cluster.input.nodes.nodes
     others = {group_of(node).name for node in nodes} - {group.name for group in pool.groups}
     if name not in others and (close := alike_groups(name, others)):
         message = (
-            f"The pool {pool.name} deletes the group {name}, which the input lacks. If it has been "
-            f"deleted, take its entry out.{nearest(name, close)}"
+            f"The pool {pool.name} deletes the group {name}, which the input lacks."
+            f"{nearest(name, close)} If it has been deleted, take its entry out."
         )
-        cluster.note(incomplete(f"NodePool/{pool.name}", message, pool.at("nodeGroups")))
+        unmade = any(g.entry and g.count and not g.live for g in groups_of(cluster, pool))
+        noted = invalid if unmade else incomplete
+        cluster.note(noted(f"NodePool/{pool.name}", message, pool.at("nodeGroups")))
 
 
 def new_nodes(

@@ -31,25 +31,29 @@ def _as_stored(toleration: Object) -> Object:
     return {key: value for key, value in sorted(toleration.items()) if value not in ("", None)}
 
 
-def _command(workload: Workload, path: str, old: list[Object], new: list[Object]) -> str:
-    """A merge patch would replace the whole list. This one tests each entry that it removes."""
-    target = [f"{workload.kind.lower()}/{workload.name}", "-n", workload.namespace]
-
-    def patch(operations: list[Object]) -> str:
-        return shlex.join(["kubectl", "patch", *target, "--type=json", "-p", _as_json(operations)])
-
+def toleration_operations(path: str, old: list[Object], new: list[Object]) -> list[Object]:
+    """A merge patch would replace the whole list. These test each entry that they remove."""
     old, new = ([*map(_as_stored, tolerations)] for tolerations in (old, new))
     matcher = SequenceMatcher(None, [*map(_as_json, old)], [*map(_as_json, new)], autojunk=False)
     operations: list[Object] = []
-    added: list[Object] = []
     for tag, start, end, first, last in reversed(matcher.get_opcodes()):
         if tag != "equal":
             at = f"{path}/{start}"
             for toleration in old[start:end]:
                 operations.append({"op": "test", "path": at, "value": toleration})
                 operations.append({"op": "remove", "path": at})
-            added[:0] = new[first:last]
             operations += ({"op": "add", "path": at, "value": t} for t in new[first:last][::-1])
+    return operations
+
+
+def _command(workload: Workload, path: str, old: list[Object], new: list[Object]) -> str:
+    target = [f"{workload.kind.lower()}/{workload.name}", "-n", workload.namespace]
+
+    def patch(operations: list[Object]) -> str:
+        return shlex.join(["kubectl", "patch", *target, "--type=json", "-p", _as_json(operations)])
+
+    operations = toleration_operations(path, old, new)
+    added = [each["value"] for each in reversed(operations) if each["op"] == "add"]
     # No operation both starts a list and adds to one, so where either may be needed there are two.
     start_list = patch(
         [{"op": "test", "path": path, "value": None}, {"op": "add", "path": path, "value": added}]

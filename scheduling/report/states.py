@@ -18,6 +18,7 @@ _ENDINGS: dict[PoolState, tuple[str, str]] = {
     "sealed": ("is sealed", "are sealed"),
 }
 STATES = tuple(_ENDINGS)
+OPEN_TO_ALL = "is open to all"  # of a pool that is not dedicated
 
 
 def verdict_on(pool: str, isolation: IsolationEntry) -> PoolVerdict:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from scheduling.model.changes import spelt_duration
 from scheduling.model.findings import listing, plural
 from scheduling.model.groups import capacity_type_of
 from scheduling.model.quantity import readable
@@ -39,6 +40,7 @@ def as_document(report: ReportDict, advice: Iterable[Part] = ()) -> Document:
         "Errors": errors,
         "Warnings": warnings,
         "Evicted": [_ended(report["pods"], "evicted", "plain")],
+        "Still due": [_due(report["timeline"])],
         "What to do": advice,
         "Pools": _pools(report),
         "Isolation": (pool["verdict"] for pool in report["isolation"]["pools"]),
@@ -185,6 +187,21 @@ def _ended(pods: list[PodEntry], status: str, tone: Tone) -> Part:
         return Line(f"{plural(len(alike), 'pod')}: {cause}", [names], tone)
 
     return Shortlist([line(cause, alike) for cause, alike in causes.items()], noun="cause")
+
+
+def _due(steps: list[StepEntry]) -> Part:
+    """What happens by itself after the last change, the soonest first."""
+    alike = defaultdict(list)
+    for each in steps[-1].get("due", ()) if steps else ():
+        who = f"{each['pod']} on {each['node']}" if "pod" in each else each["subject"]
+        alike[each["after"], each["cause"]].append(f"- {who}")
+    return Shortlist(
+        [
+            Line(f"In {spelt_duration(after)}: {cause}", [Shortlist(who)], "warning")
+            for (after, cause), who in alike.items()
+        ],
+        noun="case",
+    )
 
 
 def _timeline(steps: list[StepEntry]) -> Iterator[Part]:

@@ -12,6 +12,8 @@ from scheduling.planning.export.order import workload_changes
 from scheduling.planning.fixes import specs
 from scheduling.planning.plan.ownership import pod_spec, with_pod_spec
 from tests.builders import deployment
+from tests.planning.pay_pool import NODES, PASS, member
+from tests.planning.pay_pool import pool as pay_pool
 from tests.planning.planned_clusters import GROUP, TAINT, dump, group, pinning, pool
 from tests.programs import run_program
 
@@ -98,7 +100,7 @@ def leaking():
 
 def fix_patch():
     found = (f for p in find_fixes(leaking()) if p["subject"].endswith("/api") for f in p["fixes"])
-    return next(fix["patch"] for fix in found if "nodeSelector" in fix["patch"])
+    return next(fix["patch_file"] for fix in found if "nodeSelector" in fix["patch_file"])
 
 
 def export_patch():
@@ -122,6 +124,48 @@ def test_kustomize_builds_a_patch_as_its_comment_says(tmp_path, made, own, overl
     selectors = {o["metadata"].get("namespace"): pod_spec(o).get("nodeSelector") for o in built}
     assert selectors.pop(own or overlay) == {"pool": "pay"}
     assert not any(selectors.values())
+
+
+def with_kubectl(tmp_path, text, live):
+    """The patch file, applied to `live` by the command that it gives."""
+    said = " ".join(line[2:] for line in text.splitlines() if line.startswith("# "))
+    options = shlex.split(said.partition("For kubectl:")[2])[5:]
+    (tmp_path / "patch-1.yaml").write_text(text)
+    (tmp_path / "live.yaml").write_text(yaml.safe_dump(live))
+    words = ["patch", "--local", "-f", tmp_path / "live.yaml", "-o", "yaml"]
+    options = [each.replace("=patch-1", f"={tmp_path}/patch-1") for each in options]
+    done = run_program("kubectl", *words, *options, check=False, KUBECONFIG=str(tmp_path / "none"))
+    return yaml.safe_load(done.stdout) if done.returncode == 0 else None
+
+
+OWN, SINCE = ({"key": key, "operator": "Exists"} for key in ("own", "since"))
+
+
+@pytest.mark.parametrize(
+    "workload",
+    [
+        member(tolerations=[OWN]),
+        member(tolerations=[OWN], nodeSelector={"kubernetes.io/os": "linux"}),
+        member(),
+        deployment("stranger", 1, tolerations=[OWN, PASS]),
+    ],
+)
+def test_a_patch_file_makes_the_fix_and_loses_no_toleration(tmp_path, workload):
+    objects = [*NODES, pay_pool(), workload]
+    offered = [fix for problem in find_fixes(objects) for fix in problem["fixes"]]
+    fix = next(fix for fix in offered if "tolerations" in fix["patch_file"])
+    (edit,) = (obj for obj in fix["objects"] if obj["kind"] == "Patch")
+    known = pod_spec(workload).get("tolerations", [])
+    later = changed(workload, lambda spec: spec | {"tolerations": [*known, SINCE]})
+
+    def spec_of(obj):
+        spec = pod_spec(obj)
+        return spec | {"tolerations": sorted(spec["tolerations"], key=lambda each: each["key"])}
+
+    made = with_kubectl(tmp_path, fix["patch_file"], workload)
+    assert spec_of(made) == spec_of(patched(workload, edit))
+    made = with_kubectl(tmp_path, fix["patch_file"], later)
+    assert spec_of(made) == spec_of(patched(later, edit)) if known else made is None
 
 
 def test_a_mistyped_group_to_delete_is_flagged():
@@ -158,3 +202,18 @@ def test_the_export_of_a_stored_karpenter_pool_has_no_uid():
     defined["metadata"]["uid"] = "0a1b"
 
     assert "0a1b" not in export_pool([*dump(), defined], "pay", "karpenter")
+
+
+@pytest.mark.parametrize(("begun", "passes"), [(False, False), (True, True)])
+def test_a_group_cannot_have_been_deleted_before_its_successor_is_there(begun, passes):
+    live = [group(name, 2, labels={"pool": "pay"}, taints=[TAINT]) for name in ("pay-m5", "next")]
+    entries = [{"name": "next", "instanceType": "m5.xlarge", "count": 2}]
+    entries += [{"name": "pay-5m", "delete": True}]
+    objects = [*dump(*live[: 1 + begun]), pool(nodeGroups=entries)]
+
+    report = simulate(objects).to_dict()
+
+    (finding,) = (each for each in report["findings"] if "pay-5m" in each["message"])
+    assert (finding["severity"] != "error") == passes
+    for answer in (plan(objects), steps(objects, "pay")):
+        assert "pay-5m" in answer["headline"]

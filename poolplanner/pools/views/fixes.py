@@ -79,9 +79,9 @@ def apply(request: HttpRequest, question_id: UUID, number: int) -> HttpResponse:
 @require_safe
 def patch(request: HttpRequest, question_id: UUID, number: int) -> HttpResponse:
     _, fix = _numbered_fix(request, question_id, number)
-    if not fix["patch"]:
+    if not fix.get("patch_file"):
         raise Http404
-    return download(fix["patch"], fix["title"], ".patch.yaml")
+    return download(fix["patch_file"], fix["title"], ".patch.yaml")
 
 
 def _numbered_fix(request: HttpRequest, question_id: UUID, number: int) -> tuple[Question, Object]:

@@ -11,7 +11,7 @@ from scheduling.model.taints import NO_EXECUTE
 from scheduling.model.workloads import REVISION_LABELS
 from scheduling.planning.asking import Given
 from scheduling.planning.fixes.edits import kubectl
-from scheduling.planning.patch_file import patch_file
+from scheduling.planning.patch_file import Patched, patch_file
 from scheduling.planning.plan.commands import commands_of, patch_manifest, target_words
 from scheduling.planning.plan.diff import diff
 from scheduling.planning.plan.operations import ON_OBJECTS, Operation, PatchObject
@@ -45,7 +45,11 @@ def workload_changes(given: Given, pool: str) -> WorkloadChanges:
         parts = list(map(_split, own))
         first, last = [one for one, _ in parts if one], [other for _, other in parts if other]
     rolled = (each.target for each in first if Ref.parse(each.target).kind in REVISION_LABELS)
-    patches = [patch_manifest(each) for each in own if isinstance(each, PatchObject)]
+    patches = [
+        Patched(each.before, each.after, patch_manifest(each))
+        for each in own
+        if isinstance(each, PatchObject)
+    ]
     return {
         "titles": [each.title for each in own],
         "nodes_stay": len(own) == len(found.operations),

@@ -32,6 +32,7 @@ from scheduling.model.selectors import HOSTNAME, ZONE
 from scheduling.model.source import FieldPath, Object
 from scheduling.model.workloads import REVISION_LABELS, Workload
 from scheduling.planning.comments import comment
+from scheduling.planning.patch_file import Patched
 from scheduling.planning.toleration_patch import toleration_commands, untolerating
 from scheduling.reading import identity
 from scheduling.reading.schema.own import OWN_VERSION
@@ -43,7 +44,7 @@ SpecChange = Callable[[Object], Object]
 class Edit:
     title: str
     objects: list[Object] = field(default_factory=list)
-    patches: list[Object] = field(default_factory=list)
+    patches: list[Patched] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     caution: str | None = None
     managed_by: dict[str, str] = field(default_factory=dict)
@@ -105,10 +106,10 @@ class Editor:
         place = ["-n", metadata.get("namespace", "default")]
         target = f"{old['kind'].lower()}/{metadata['name']}"
         header = {"apiVersion": old["apiVersion"], "kind": old["kind"], "metadata": metadata}
-        objects = self._patching(old, new)
+        objects, patches = self._patching(old, new), [Patched(old, new, header | patch)]
         if old["kind"] in ("Pod", "Job"):
             caution = f"A {old['kind']}'s placement cannot be patched in place: create it again."
-            return Edit(title, objects, [header | patch], [], caution, manifests=[new])
+            return Edit(title, objects, patches, [], caution, manifests=[new])
         workload = self.cluster.workloads.get(identity(old))
         commands, merged = where_to_change(workload), patch
         if workload:
@@ -117,7 +118,7 @@ class Editor:
         if merged:
             commands.append(kubectl("patch", target, *place, "-p", orjson.dumps(merged).decode()))
         managed = {workload.id: workload.managed_by} if workload and workload.managed_by else {}
-        return Edit(title, objects, [header | patch], commands, None, managed, [new])
+        return Edit(title, objects, patches, commands, None, managed, [new])
 
     def _patching(self, old: Object, new: Object) -> list[Object]:
         """A stored pod is created again, so it also loses its node and what admission gave it."""

@@ -232,7 +232,7 @@ class Sealing:
         edit = self.editor.pods(f"Pin {subject} to {labels_of(self.pool)}", subject, *changes)
         if edit is None:
             return None
-        touched = str(edit.patches)
+        touched = str([each.merge for each in edit.patches])
         fields = [
             f for f in ("nodeSelector", "tolerations", "affinity", "nodeName") if f in touched
         ]

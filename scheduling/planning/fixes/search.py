@@ -45,7 +45,8 @@ class Fix(TypedDict):
     warning: str | None
     breaks_seal: bool
     objects: list[Object]  # edits to the plan: laid over the input, they give the rerun
-    patch: str  # for `kubectl patch --patch-file`; empty if it changes no manifest
+    patch_file: str  # for kubectl or Kustomize, as it says; empty if it changes no manifest
+    patch: str  # the same as strategic merge patches, which set a list of tolerations whole
     commands: list[str]
     managed_by: dict[str, str]  # by workload, the place to make the change so that it lasts
     effects: Comparison  # all that the rerun changed
@@ -216,7 +217,8 @@ def _fix(edit: Edit, problem: Problem, before: _Trial, after: _Trial) -> Fix:
         "warning": " ".join(filter(None, [*warnings, edit.caution])) or None,
         "breaks_seal": bool(broken),
         "objects": edit.objects,
-        "patch": patch_file(edit.patches, before.simulation.inventory),
+        "patch_file": patch_file(edit.patches, before.simulation.inventory),
+        "patch": patch_file(edit.patches, before.simulation.inventory, merging=True),
         "commands": edit.commands,
         "managed_by": edit.managed_by,
         "effects": effects,

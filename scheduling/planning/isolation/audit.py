@@ -19,7 +19,7 @@ from scheduling.report.builder import finding_entry
 from scheduling.report.causes import by_severity
 from scheduling.report.layout import Document, Part
 from scheduling.report.schema import FindingEntry, KubernetesEntry, PoolVerdict
-from scheduling.report.states import summary
+from scheduling.report.states import OPEN_TO_ALL, dedicated, summary
 from scheduling.report.versions import kubernetes_entry
 
 
@@ -49,7 +49,12 @@ def audit(objects: Iterable[Mapping[str, Any]], pools: Collection[str] = ()) -> 
     verdicts = [verdict for verdict in entry["pools"] if verdict["name"] in names]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     passed = all(verdict["state"] == "sealed" for verdict in verdicts)
-    said = " ".join(summary({verdict["name"]: verdict["state"] for verdict in verdicts}))
+    shared = (
+        f"The {each['name']} pool {OPEN_TO_ALL}, so it has no seal to audit."
+        for each in verdicts
+        if not each["dedicated"]
+    )
+    said = " ".join([*summary(dedicated(verdicts)), *shared])
     return {
         "passed": passed,
         "headline": f"{'Passed' if passed else 'Failed'}. {said}",

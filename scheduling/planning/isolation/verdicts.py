@@ -12,6 +12,7 @@ from scheduling.planning.isolation.doubts import doubts
 from scheduling.planning.isolation.durability import not_durable
 from scheduling.planning.isolation.survey import Survey
 from scheduling.report.schema import MatrixRow, PoolState, PoolVerdict
+from scheduling.report.states import OPEN_TO_ALL
 
 # For a pool that is proved: what must happen before that holds of the live cluster, if anything.
 Lacks = Callable[[Pool], str | None]
@@ -35,7 +36,8 @@ def judge(
         for subject, cell in cells
         if cell["role"] == "guest" and (cell["access"] != "cannot" or cell["pods"])
     ]
-    findings = [*fences.lacks(pool, bool(members)), *not_durable(cluster, pool)]
+    needs = fences.lacks(pool, bool(members)) if pool.dedicated else ()
+    findings = [*needs, *not_durable(cluster, pool)]
     unknown = []
     if pool.dedicated:
         findings += fences.broken_fences(survey, pool)
@@ -51,7 +53,9 @@ def judge(
         "To keep it so, enforce it with its admission policy."
     )
     state: PoolState
-    if faults or not pool.fence:
+    if not (pool.dedicated or faults):
+        state, verdict = "open", f"{OPEN_TO_ALL}: it has no taint and lists no members."
+    elif faults or not pool.fence:
         why = faults or "it has no taint that keeps strangers out"
         state, verdict = "open", f"is not sealed: {why}."
     elif unknown:

@@ -19,7 +19,7 @@ from scheduling.planning import forms
 from scheduling.planning.asking import Answer, Given, Priced, answer, priced, with_pool
 from scheduling.planning.plan.commands import commands_of
 from scheduling.planning.plan.diff import Diff, diff
-from scheduling.planning.plan.doubts import may_be_mistyped, warnings
+from scheduling.planning.plan.doubts import may_be_mistyped, mistyped, warnings
 from scheduling.planning.plan.operations import (
     CreateGroup,
     CreateObject,
@@ -116,7 +116,8 @@ def progress_of(found: Diff) -> Progress:
 
 def headline(found: Diff) -> str:
     left, done = len(found.operations), len(found.done)
-    if not left and (doubted := may_be_mistyped(found)):
+    doubted = may_be_mistyped(found)
+    if doubted and not left:
         return f"Nothing to do, unless {listing(doubted)} is mistyped: the input has no such group."
     if not left:
         return "Nothing to do: " + (
@@ -125,6 +126,8 @@ def headline(found: Diff) -> str:
     signs = [each.sign for each in found.operations]
     add, change, remove = map(signs.count, "+~-")
     made = f" {done:,} of {plural(left + done, 'operation')} carried out." if done else ""
+    if doubted:
+        made = f" {mistyped(doubted)}"
     return f"Plan: {add:,} to add, {change:,} to change, {remove:,} to remove.{made}"
 
 

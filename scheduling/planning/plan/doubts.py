@@ -47,6 +47,10 @@ def may_be_mistyped(found: Diff) -> list[str]:
     return [name for name in _gone(found) if alike_groups(name, _unlisted(found))]
 
 
+def mistyped(groups: list[str]) -> str:
+    return f"The input has no group {listing(groups)}: check the spelling."
+
+
 def _gone(found: Diff) -> dict[str, tuple[str, str]]:
     defined = definitions_of(found.simulation.inventory)
     return {

@@ -18,7 +18,7 @@ from scheduling.planning.isolation.durability import Share
 from scheduling.planning.isolation.proof import prove
 from scheduling.planning.plan import operations as ops
 from scheduling.planning.plan.diff import Diff, diff
-from scheduling.planning.plan.doubts import absent_groups, unnamed_groups
+from scheduling.planning.plan.doubts import absent_groups, may_be_mistyped, mistyped, unnamed_groups
 from scheduling.planning.runbook import ending
 from scheduling.planning.runbook.carving import Carving
 from scheduling.planning.runbook.document import Runbook
@@ -70,6 +70,7 @@ def _headline(planner: _Planner, states: dict[str, PoolState]) -> str:
     if walk.blockers:
         return f"There is no safe order for {whose}. {walk.blockers[0]}"
     phases = {step["phase"] for step in walk.steps}
+    states = {name: state for name, state in states.items() if planner.pools[name].dedicated}
     if phases <= {"verify"}:
         own = " Your own manifests are all that is left to apply." * bool(planner.edits.created)
         sentences = [*summary(states), f"The steps have nothing to change.{own}"]
@@ -89,6 +90,8 @@ def _headline(planner: _Planner, states: dict[str, PoolState]) -> str:
         for name, state in states.items():
             who = "It" if len(planner.pools) == 1 else f"The {name} pool"
             sentences += [f"{who} is still {_STILL[state]} after them."] if state in _STILL else []
+    if doubted := may_be_mistyped(planner.diff):
+        sentences.append(mistyped(doubted))
     for name in planner.fleeting:
         who = "The pool" if len(planner.pools) == 1 else f"The {name} pool"
         sentences.append(f"{who} is not durable: it goes when its nodes are replaced.")
@@ -250,7 +253,7 @@ class _Planner:
                 continue
             state = verdict["state"]
             states[name] = "unproven" if walk.blockers and state not in _STILL else state
-            if walk.blockers:
+            if walk.blockers or not verdict["dedicated"]:  # Its audit could only fail.
                 continue
             own = (f for f in isolation.findings if f.pool == name and f.severity == "error")
             faults = [finding.message for finding in own]

@@ -75,9 +75,8 @@ def test_a_fix_is_applied_to_a_copy_and_downloads_as_a_patch(client, leaky):
 
     page = client.post(target(fixes, "action", "/fixes/0/"), follow=True)
 
-    assert [each["key"] for each in patch["spec"]["template"]["spec"]["tolerations"]] == [
-        "dedicated"
-    ]
+    assert [each["op"] for each in patch] == ["test", "remove", "add"]
+    assert patch[-1]["value"]["key"] == "dedicated"
     assertContains(page, "prod (fixed)")
     assertContains(page, "1 stranger can get in")
     assert leaky.scenario.runs.count() == 1
@@ -103,7 +102,7 @@ def test_all_fixes_make_one_copy_whose_export_lists_them(client, leaky):
     assertContains(export, "kubectl taint nodes --overwrite -- general-4 pool=payments:NoSchedule")
     assertContains(export, "kubectl rollout restart statefulset/web -n shop")
     patches = client.get(export.request["PATH_INFO"] + target(export, "href", "download=patches"))
-    patched = {each["metadata"]["name"] for each in yaml.safe_load_all(patches.text)}
+    patched = set(re.findall(r"^# +name: (.+)", patches.text, re.MULTILINE))
     assert patched == {"debugger", "shipper", "ledger"}
     copied = services.copy_scenario(page.context["scenario"]).latest_run
     assertContains(client.get(f"/runs/{copied.id}/pools/export/?pool=payments"), "rollout restart")
