@@ -72,7 +72,7 @@ def question(ask: Callable[..., Output]) -> click.Command:
         reading = {
             name: options.pop(name) for name in ("namespace", "level", "surge", "idle_cron_jobs")
         }
-        verbose = options.pop("verbose", False) and options["output_format"] == "text"
+        verbose = options.pop("verbose", False) and options.get("output_format", "text") == "text"
         with refusing_bad_input(), collecting_seldom(_GC_THRESHOLD), whole_lists(verbose):
             output = ask(read_objects(inputs, **reading), **options)
             gc.freeze()  # The process ends now, and a collection would look through the cluster.

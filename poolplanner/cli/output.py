@@ -35,7 +35,7 @@ def with_way_to_the_rest(message: str) -> str:
     """Says how to get all of a list that the message cuts."""
     if not MORE.search(message) or "verbose" not in (options := _options()):
         return message
-    text = "--format text " * (options["output_format"] != "text")
+    text = "--format text " * (options.get("output_format", "text") != "text")
     return f"{message}\n`{text}--verbose` names the rest."
 
 

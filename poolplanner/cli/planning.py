@@ -8,7 +8,7 @@ import click
 import scheduling
 from poolplanner.cli.asking import pool_option, priced, prices_option, question, table_format_option
 from poolplanner.cli.common import showing_progress, text_or
-from poolplanner.cli.output import Output, tell
+from poolplanner.cli.output import Output, tell, verbose_option
 from scheduling.api.objects import Input, sanitize
 from scheduling.api.printing import CONSOLIDATION_FORMS, PLAN_FORMS, printed, printed_fixes
 from scheduling.api.questions import SAVINGS_SECONDS, SURVIVE, Survive, git_files, write_folder
@@ -186,6 +186,7 @@ def steps(objects: Input, pool: str | None, output_format: str) -> Output:
 @question
 @pool_option
 @prices_option
+@verbose_option
 def review(objects: Input, pool: str, prices: BinaryIO | None) -> Output:
     """Write a pool's verdict, size, cost and steps as Markdown, for a change ticket."""
     return scheduling.review(priced(objects, prices), pool)

@@ -27,6 +27,7 @@ def output(tmp_path):
         "check --format markdown",
         "audit --format markdown",
         "plan",
+        "review --pool pay",
         "steps --pool pay",
         "headroom --workload x",
         "headroom --workload x --format json",
@@ -34,7 +35,7 @@ def output(tmp_path):
 )
 def test_verbose_gives_what_was_cut(output, words):
     brief = output(*words.split())
-    whole = output(*words.split(), "--format=text", "--verbose")
+    whole = output(*re.sub("markdown|json", "text", words).split(), "--verbose")
 
     assert CUT.search(brief), brief
     assert "--verbose" in brief
