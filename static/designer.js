@@ -13,13 +13,14 @@ const SHAPE = ["cpu", "memory", "gpu", "pods"];
 let latestEdit = 0;
 let workingOn = "";
 
-async function refreshVerdict() {
+async function refreshVerdict({ allFaults = false } = {}) {
   if (!form.dataset.verdict) return;
   const edit = ++latestEdit;
   document.getElementById("verdict").ariaBusy = "true";
   for (await pause(300); edit === latestEdit; await pause(200)) {
     const body = new FormData(form);
     body.set("after", workingOn);
+    if (allFaults) body.set("all", "faults");
     // With its token in a header, it does not count as a sending of the form.
     const headers = { "X-CSRFToken": body.get("csrfmiddlewaretoken") };
     body.delete("csrfmiddlewaretoken");
@@ -190,6 +191,7 @@ function onClick(event) {
   else if (button.matches("[data-pick-none]")) pickNodes(nodes, false);
   else if (button.matches("#choices *")) pickEntry(button);
   else if (button.matches("[data-edit-label]")) editLabel(button.value);
+  else if (button.matches("[data-all-faults]")) refreshVerdict({ allFaults: true });
 }
 
 if (form) {

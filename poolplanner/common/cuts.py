@@ -71,10 +71,11 @@ def _with_all(request: HttpRequest, key: str) -> str:
 
 def link_in_place(request: HttpRequest, key: str, words: str) -> SafeString:
     """What `in_place` marks on the linked page takes the place of the span around this link."""
+    url = _with_all(request, key)
     return format_html(
-        '<a class="rest" href="{0}" hx-get="{0}" hx-select="#all-{1}" hx-target="closest span"'
+        '<a class="rest" href="{0}" hx-get="{3}" hx-select="#all-{1}" hx-target="closest span"'
         ' hx-swap="outerHTML">{2}</a>',
-        *(_with_all(request, key), key, words),
+        *(url, key, words, url.partition("#")[0]),  # htmx would scroll to the fragment
     )
 
 
@@ -133,7 +134,7 @@ def datalist(context: template.Context, values: Sequence[str], *name: str) -> Sa
     )
     options = format_html_join("", '<option value="{}">', zip(shown))
     whole = f'<datalist id="{{0}}"{fetching * bool(shown.left_out)}>{{1}}</datalist>'
-    return format_html(whole, key, options, shown.url)
+    return format_html(whole, key, options, shown.url.partition("#")[0])
 
 
 @register.simple_tag(takes_context=True)

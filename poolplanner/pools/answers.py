@@ -26,8 +26,6 @@ from scheduling.api.questions import (
     workload_changes,
 )
 
-LISTED_FINDINGS, FOLDED_FINDINGS = 5, 500
-
 
 class ExportForm(NamedTuple):
     title: str
@@ -101,9 +99,7 @@ class DraftVerdict(AboutRun, kind="draft"):
         faults = [each for each in findings if each["code"] not in HARMS]
         return {
             "verdict": next(each for each in verdicts(report) if each["name"] == name),
-            "findings": faults[:LISTED_FINDINGS],
-            "folded_findings": faults[LISTED_FINDINGS:FOLDED_FINDINGS],
-            "more_findings": max(len(faults) - LISTED_FINDINGS, 0),
+            "findings": faults,
             "harms": [each for each in findings if each["code"] in HARMS],
             "headline": report["headline"],
             **designed_nodes(simulation, name),

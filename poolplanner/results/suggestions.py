@@ -7,7 +7,6 @@ from poolplanner.results.models import LabelColumn, NodeRow, Result
 from poolplanner.results.pods import pods_of
 from poolplanner.scenarios.models import Scenario
 
-MOST_NAMES = 1000
 _VALUES_PER_LABEL = 20  # with more, one that tells single nodes apart is not suggested
 
 

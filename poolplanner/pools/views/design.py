@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST
 
 from poolplanner.accounts.versions import editing_page, team_locked
 from poolplanner.common.columns import unpacked
+from poolplanner.common.cuts import cut
 from poolplanner.common.pages import query_text
 from poolplanner.inventory.forms.base import YamlForm
 from poolplanner.inventory.forms.bindings import dig, list_at
 from poolplanner.inventory.forms.pool import PoolForm
 from poolplanner.jobs import tasks
 from poolplanner.jobs.models import Queue
+from poolplanner.jobs.names import quote
 from poolplanner.pools import services
 from poolplanner.pools.answers import GetReady, PoolSummary, Survey
 from poolplanner.pools.views.common import pool_url, render_tab
@@ -26,7 +28,7 @@ from poolplanner.pools.views.edits import edited
 from poolplanner.results import store
 from poolplanner.results.models import LabelColumn, NodeRow
 from poolplanner.results.pods import pods_of
-from poolplanner.results.suggestions import MOST_NAMES, suggestions
+from poolplanner.results.suggestions import suggestions
 from poolplanner.results.views.frame import Page
 from poolplanner.scenarios.access import get_run, get_scenario
 from poolplanner.scenarios.models import Question, Run, Scenario
@@ -40,6 +42,7 @@ from scheduling.api.questions import with_deletion, with_entry, with_replacement
 
 MOST_NAMED_NODES = 60  # a larger cluster is shown as squares
 CHOICES_OF_A_SORT = 8
+LISTED_FINDINGS, FOLDED_FINDINGS = 5, 500
 TRIED_RUNS = 3
 
 
@@ -124,6 +127,11 @@ def verdict(request: HttpRequest, run_id: UUID) -> HttpResponse:
     answer = question.read() if question and question.done else {}
     faults = {key: list(causes) for key, causes in form.errors.items()}
     context = {"form": form, "faults": faults, "question": question, **answer}
+    found = answer.get("findings", [])
+    folded = found[LISTED_FINDINGS : None if "all" in request.POST else FOLDED_FINDINGS]
+    context |= {"findings": found[:LISTED_FINDINGS], "folded_findings": folded}
+    context["more_findings"] = len(found[LISTED_FINDINGS:])
+    quote(request, [question])
     return render(request, "pools/verdict.html", context)
 
 
@@ -133,9 +141,7 @@ def choices(page: Page) -> HttpResponse:
     found = question.read()["choices"] if question.done else []
     matching = (choice for choice in found if words in f"{choice[1]} {choice[2]}".lower())
     grouped = [(sort, list(each)) for sort, each in groupby(matching, lambda choice: choice[0])]
-    sorts = [
-        (sort, each[:CHOICES_OF_A_SORT], len(each[CHOICES_OF_A_SORT:])) for sort, each in grouped
-    ]
+    sorts = [(sort, cut(page.request, each, CHOICES_OF_A_SORT)) for sort, each in grouped]
     return render_tab(page, "choices.html", question=question, sorts=sorts, words=words)
 
 
@@ -239,8 +245,8 @@ def _cluster(run: Run) -> dict[str, object]:
         "named": sum(map(len, groups.values())) <= MOST_NAMED_NODES,
         "offers": suggestions(run.scenario)
         | {
-            "namespaces": list(pods.values_list("namespace", flat=True).distinct()[:MOST_NAMES]),
-            "groups": list(groups)[:MOST_NAMES],
-            "types": sorted({v for each in types for _, v in unpacked(each.values)})[:MOST_NAMES],
+            "namespaces": list(pods.values_list("namespace", flat=True).distinct()),
+            "groups": list(groups),
+            "types": sorted({v for each in types for _, v in unpacked(each.values)}),
         },
     }
