@@ -8,8 +8,6 @@ from django import forms
 from scheduling import InputError
 from scheduling.api.objects import Manifest, doubts
 
-_MOST_SHOWN = 20
-
 
 def new_in(edited: Iterable[Manifest], before: Iterable[Manifest]) -> list[InputError]:
     known = {each.cause for each in doubts(before)}
@@ -21,8 +19,5 @@ def question(form: forms.Form, found: list[InputError], field: str = "text") -> 
     these = hashlib.sha256(ascii([each.cause for each in found]).encode()).hexdigest()[:16]
     if not found or form.data.get("as_typed") == these:
         return
-    said = [str(each) for each in found[:_MOST_SHOWN]]
-    if rest := len(found) - len(said):
-        said.append(f"And {rest:,} more.")
-    form.add_error(field, forms.ValidationError(said))
+    form.add_error(field, forms.ValidationError(list(map(str, found))))
     form[field].doubts = these  # type: ignore[attr-defined]  # for `inventory/_errors.html`
