@@ -13,11 +13,18 @@ from scheduling.cluster.node_groups import (
     in_order_of_keeping,
 )
 from scheduling.cluster.node_shape import shape_of
-from scheduling.model.groups import EKSCTL_CLUSTER, identity_keys, is_hardware_label
+from scheduling.model.groups import (
+    EKSCTL_CLUSTER,
+    KARPENTER_CAPACITY,
+    ON_DEMAND,
+    SPOT,
+    identity_keys,
+    is_hardware_label,
+)
 from scheduling.model.nodes import Node
 from scheduling.model.pools import NewNodes, Pool
 from scheduling.model.resources import STORAGE, Amounts
-from scheduling.model.selectors import ARCH, OS, Labels
+from scheduling.model.selectors import ARCH, OS, Labels, Selector
 from scheduling.supply.machines import GPU, GPU_REPLICAS, MIG, find_machine, instance_type_of
 from scheduling.supply.mig import layout_fault, model_of
 from scheduling.supply.shared_gpus import GKE_LABELS, asking_labels
@@ -63,7 +70,28 @@ def growing_by(cluster: Cluster, pool: Pool, shape: NewNodes | None) -> Pool:
     if shape is None:
         return alone
     new = in_place_of(cluster, alone, replace(shape, zones=shape.zones or zones))
+    if _must_be_on_demand(cluster, own, {**new.labels, **pool.labels}):
+        new = replace(new, labels={**new.labels, KARPENTER_CAPACITY: ON_DEMAND})
     return replace(pool, new=new, autoscale=None, groups=())
+
+
+def _must_be_on_demand(cluster: Cluster, nodes: list[Node], labels: Labels) -> bool:
+    """Karpenter may mix spot and on-demand nodes. One shape for all must suit the pods of both."""
+    if labels.get(KARPENTER_CAPACITY) != SPOT:
+        return False
+    names = {node.name for node in nodes if node.labels.get(KARPENTER_CAPACITY) == ON_DEMAND}
+
+    def shuns_spot(selector: Selector) -> bool:
+        rules = (rule for rule in selector.requirements if rule.key == KARPENTER_CAPACITY)
+        return not all(rule.holds(SPOT) for rule in rules)
+
+    return any(
+        shuns_spot(pod.node_selector)
+        or (pod.required_nodes and all(shuns_spot(term.labels) for term in pod.required_nodes))
+        for pod in {
+            pod.template for pod in cluster.pods.values() if pod.node in names and not pod.pin
+        }
+    )
 
 
 def in_place_of(cluster: Cluster, pool: Pool, shape: NewNodes) -> NewNodes:

@@ -20,7 +20,15 @@ from scheduling.manifests.common import name_of
 from scheduling.manifests.definitions import definition_of
 from scheduling.manifests.pools import label_words, parse_new_nodes, parse_pool, stated
 from scheduling.model.findings import listing
-from scheduling.model.groups import CAPACITY_KEYS, GROUP_LABELS, OWN_GROUP, SPOT, group_of
+from scheduling.model.groups import (
+    CAPACITY_KEYS,
+    GROUP_LABELS,
+    KARPENTER_CAPACITY,
+    ON_DEMAND,
+    OWN_GROUP,
+    SPOT,
+    group_of,
+)
 from scheduling.model.nodes import Node
 from scheduling.model.pools import Pool, has_labels, name_from
 from scheduling.model.resources import PODS, STORAGE
@@ -127,6 +135,7 @@ class _Draft:
         labels = {k: v for k, v in grown.new.labels.items() if k not in CAPACITY_KEYS}
         if sharing := grown.new.gpu_sharing:
             labels = {key: value for key, value in labels.items() if key not in ASKING}
+        on_demand = grown.new.labels.get(KARPENTER_CAPACITY) == ON_DEMAND
         entry = {"name": name, **{k: v for k, v in shape.items() if k in _SHAPE_FIELDS}} | stated(
             allocatable=carried | shape.get("allocatable", {}),
             capacity=disk | shape.get("capacity", {}),
@@ -134,7 +143,7 @@ class _Draft:
             zones=list(grown.new.zones),
             devices=list(grown.new.devices),
             labels={k: v for k, v in labels.items() if k not in (OWN_GROUP, *self.pool.labels)},
-            capacityType=SPOT if lead and lead.capacity_type == SPOT else None,
+            capacityType=SPOT if lead and lead.capacity_type == SPOT and not on_demand else None,
         )
         if grown.new.hourly_cost is not None:
             entry["hourlyCost"] = grown.new.hourly_cost

@@ -17,7 +17,7 @@ from scheduling.model.pods import Pod
 from scheduling.model.resources import is_extended
 from scheduling.report.groups import Grouping
 from scheduling.report.schema import PendingEntry, ReasonEntry
-from scheduling.report.verdicts import causes, distance
+from scheduling.report.verdicts import causes, distance, is_shortfall, shortfalls_differ
 from scheduling.scheduler.arrays import Indices, Mask, distinct
 from scheduling.scheduler.cycle import Cycle, refusals
 from scheduling.scheduler.framework import Check, split
@@ -132,7 +132,7 @@ class Diagnosis:
             elif found and pod.pin:
                 summary = self._on_own_nodes(pods, found)
             elif found:
-                summary = self._summary(cycle, intended, reasons)
+                summary = self._summary(cycle, intended, found)
         tried = not scheduler.held_back(pod)
         if tried and (limit := autoscalers.why_not(self.cluster, pod, intended)):
             summary += f", and {limit}"
@@ -220,9 +220,10 @@ class Diagnosis:
         for each in sorted(found, key=lambda each: each.rank):
             for at, node in enumerate(each.nodes.tolist()):
                 name, detail = state.table.names[node], each.entry["detail"]
+                alone = each.nodes[at : at + 1]
                 if each.entry["plugin"] == "NodeResourcesFit":
-                    detail = causes(each.checks, each.nodes[at : at + 1], state)[0][0]
-                clauses[name] = _at(name, each.entry["plugin"], detail)
+                    detail = causes(each.checks, alone, state)[0][0]
+                clauses[name] = _at(name, detail, is_shortfall(each.checks[0], alone, state))
         first = next(iter(clauses.values()))
         if len(clauses) == 1:
             return first
@@ -232,8 +233,9 @@ class Diagnosis:
             return f"their own nodes, {nodes}, have no room; {first}"
         return f"their own nodes, {nodes}, refuse them: {first}"
 
-    def _summary(self, cycle: Cycle, intended: list[str], reasons: list[ReasonEntry]) -> str:
-        own = [reason for reason in reasons if reason["group"] in intended]
+    def _summary(self, cycle: Cycle, intended: list[str], found: list[_Refusing]) -> str:
+        refusing = [each for each in found if each.entry["group"] in intended]
+        own = [each.entry for each in refusing]
         if intended and not own:
             return f"the {listing(intended)} pool has no nodes"
         if not own:
@@ -241,24 +243,21 @@ class Diagnosis:
             terms = " or ".join(map(str, template.required_nodes or ()))
             rules = [*map(str, template.node_selector.requirements), *filter(None, [terms])]
             return f"no node matches {' and '.join(rules)}"
-        nearest = own[0]
+        (nearest, checks, nodes, _), state = refusing[0], self.cluster.state
+        short = is_shortfall(checks[0], nodes[:1], state)
         group, count, plugin = nearest["group"], nearest["count"], nearest["plugin"]
         closest, detail = nearest["nodes"][0], nearest["detail"]
         alone = count == sum(reason["count"] for reason in own if reason["group"] == group)
         others_short = any(reason["plugin"] == plugin for reason in own[1:])
-        if _is_shortfall(plugin, closest["detail"]) and (others_short or "at least" in detail):
+        if short and (others_short or shortfalls_differ(checks, nodes, state)):
             return f"{closest['node']} came closest, {closest['detail']}"
         if count == 1:
-            return _at(closest["node"], plugin, detail)
+            return _at(closest["node"], detail, short)
         where = f"{count:,} nodes" + ("" if group == "other" else f" of the {group} pool")
-        if _is_shortfall(plugin, detail):
+        if short:
             return f"{where} are each {detail}"
         return f"{detail} ({f'the {group} pool' if alone and group != 'other' else where})"
 
 
-def _is_shortfall(plugin: str, detail: str) -> bool:
-    return plugin == "NodeResourcesFit" and detail[0].isdigit()
-
-
-def _at(node: str, plugin: str, detail: str) -> str:
-    return f"{node} is {detail}" if _is_shortfall(plugin, detail) else f"{detail} ({node})"
+def _at(node: str, detail: str, short: bool) -> str:
+    return f"{node} is {detail}" if short else f"{detail} ({node})"

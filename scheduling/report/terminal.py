@@ -26,7 +26,8 @@ _TONES: dict[Tone, Style] = {
 }
 _STEP = "  "  # of an indent, and between columns
 _NARROWEST = 18  # A column of sentences is hard to read below this.
-_WORD = re.compile(r"( *)((?:`[^`]*`|[^ ])+)")  # A command in backticks is one word.
+# A command in backticks is one word, and so is an amount with its currency.
+_WORD = re.compile(r"( *)((?:`[^`]*`|\.\d\d [A-Z]{3}\b|[^ ])+)")
 _MARK = re.compile(r"([-+~]|\d+\.) ")
 _FIGURE = re.compile(r"-?[\d,.]*(%| [A-Z]{3})?|no price")
 _CUT_LIST = re.compile(r"\S and [\d,]+ more\b")

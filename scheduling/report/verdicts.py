@@ -50,6 +50,21 @@ def causes(checks: list[Check], nodes: Indices, state: ClusterState) -> list[tup
     return [("; ".join(parts), nodes)]
 
 
+def is_shortfall(check: Check, nodes: Indices, state: ClusterState) -> bool:
+    """Whether the nodes have some of a resource and too little, so that an amount is missing."""
+    if not isinstance(check, Shortage) or check.resource == PODS:
+        return False
+    return bool(state.table.allocatable(check.resource)[nodes].any())
+
+
+def shortfalls_differ(checks: list[Check], nodes: Indices, state: ClusterState) -> bool:
+    return any(
+        isinstance(check, Shortage) and np.ptp(check.excess[nodes]) > 0
+        for check in checks
+        if is_shortfall(check, nodes, state)
+    )
+
+
 def distance(checks: list[Check], nodes: Indices, state: ClusterState) -> Floats:
     """How far each node is from having room: its shortfalls, as shares of what the pod needs.
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import termios
 from contextlib import suppress
+from importlib.resources import files
 
 import pytest
 import yaml
@@ -15,11 +16,12 @@ from click.testing import CliRunner
 
 import scheduling
 from poolplanner.cli import main
-from tests.builders import deployment, node
+from tests.builders import deployment, node, own
 from tests.planning.pay_pool import NODES, PINNED, member, pool
 
 SEALED = [*NODES, pool(), member(**PINNED)]
 LEAKS = [deployment(f"web-{n}", 1, "10m", tolerations=[{"operator": "Exists"}]) for n in range(9)]
+KARPENTER = str(files("poolplanner") / "scenarios/examples/karpenter.yaml")
 ODD = "[bold]a[/nothing]:smile:\x1b]0;title\x07\x9b2J\u202e"
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 COLOURS = re.compile("\x1b\\[[0-9;]*m")
@@ -136,3 +138,46 @@ def test_harmless_losses_are_one_entry(saved):
     outcome, *lost = text.split("Losing a node\n")[1].split("\n\n")[0].splitlines()
     assert outcome == "  The pods are placed again"
     assert sorted(int(line.split()[2]) for line in lost) == [1, 1, 2]
+
+
+def test_what_is_still_due_after_a_what_if_is_listed(saved):
+    fail = own(
+        "Scenario",
+        "loss",
+        changes=[{"action": "taint", "nodes": {"names": ["a"]}, "taint": "old:NoExecute"}],
+    )
+    patient = [{"key": "old", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 90}]
+    objects = [node("a"), deployment("web", 2, tolerations=patient), fail]
+
+    when, *pods = (
+        piped("simulate", saved(objects))
+        .stdout.split("Still due\n")[1]
+        .split("\n\n")[0]
+        .splitlines()
+    )
+
+    assert when.startswith("  In 1m30s: To be evicted")
+    placed = scheduling.simulate(objects).to_dict()["pods"]
+    assert sorted(pods) == sorted(f"    - default/{pod['name']} on a" for pod in placed)
+
+
+@pytest.mark.parametrize("words", ["simulate", "audit --pool general", "steps --pool general"])
+def test_a_pool_that_is_open_on_purpose_raises_no_alarm(words):
+    command, *options = words.split()
+    result = piped(command, KARPENTER, *options)
+    assert not re.search("not sealed|pool-incomplete", result.stdout)
+    assert result.exit_code == (command == "audit")
+
+
+def test_a_doubtful_unit_in_a_shape_is_questioned(saved):
+    result = piped("shapes", saved(SEALED), "--pool", "pay", "--shape", "cpu=8,memory=30")
+    assert (result.exit_code, "Did you mean 30Gi?" in result.stderr) == (2, True)
+
+
+def test_one_shape_for_a_mixed_pool_holds_the_pods_that_shun_spot():
+    objects = [o for o in scheduling.load([KARPENTER]) if o["metadata"]["name"] != "encoder"]
+    (option,) = scheduling.compare_shapes(objects, "general", ["r6i.4xlarge"])["options"]
+
+    assert option["nodes"]
+    report = scheduling.simulate([*objects, *option["objects"]]).to_dict()
+    assert [entry["subject"] for entry in report["pending"]] == ["Deployment/ml/training"]

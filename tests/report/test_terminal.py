@@ -45,3 +45,7 @@ def test_every_cut_says_how_to_get_the_rest():
     with whole_lists():
         assert listing(names).endswith("h, i and j")
     assert listing(names) == "a, b, c and 7 more"
+
+
+def test_an_amount_stays_with_its_currency():
+    assert "999.37 USD" in drawn("From 420.48 USD to 999.37 USD a month.", width=28)
