@@ -59,7 +59,14 @@ def _urgency(entry: Values) -> tuple[bool, int]:
 
 
 def _finding_rows(report: ReportDict) -> Iterator[Values]:
+    """The first of each cause leads, so that a list that is cut short still shows them all."""
+    causes = set[tuple[str, ...]]()
+    first, further = list[FindingEntry](), list[FindingEntry]()
     for each in pool_findings(report):
+        cause = each["pool"], each["code"], each["severity"]
+        (further if cause in causes else first).append(each)
+        causes.add(cause)
+    for each in (*first, *further):
         if each["code"] == "pool-incomplete" and each["severity"] == "info":
             continue  # The verdict on a node group says as much.
         yield {"pool": storable(each["pool"]), "harm": each["code"] in HARMS, "entry": packed(each)}

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import models
 
 from poolplanner.common.columns import unpacked
+from poolplanner.results.causes import after
 
 ON_NODE = ("running", "scheduled")
 UNPLACED = models.Q(unplaced_group__isnull=False)
@@ -160,9 +161,7 @@ class FindingRow(Row):
 
     @property
     def after_subject(self) -> str:
-        """The message as it reads after its subject, which it may begin with."""
-        leads = self.message.startswith(f"{self.subject} ")
-        return self.message.removeprefix(self.subject) if leads else f": {self.message}"
+        return after(self.message, self.subject)
 
 
 class StepRow(EntryRow):

@@ -138,6 +138,10 @@ class Bounds:
         needs_others = pod.template.affinity or any(rule.hard for rule in pod.template.spread)
         return alone and not needs_others
 
+    def tolerates(self, pod: PodTemplate) -> bool:
+        """Whether its tolerations let it onto any node that the pool has or may add."""
+        return bool((self.empty.state.table.tolerated_by(pod) & self.inside).any())
+
     def never_fits(self, trial: Cluster, pod: Pod, loss: Loss) -> bool:
         """Whether a member that is Pending in a trial shows that every count fails."""
         template, table = pod.template, self.empty.state.table

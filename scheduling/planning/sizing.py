@@ -72,6 +72,7 @@ class Size(Answer, Priced):
     why: str | None  # what fails with one node fewer, with any number, or at `stopped_at`
     members: list[str]
     without_requests: list[str]  # the members that request neither CPU nor memory
+    without_toleration: list[str]  # the members that the taints of the pool's nodes keep out
     zones: dict[str, int]
     waste: dict[str, int]  # the percentage of cpu and of memory that no pod requests
     monthly_cost: float | None  # None when a node has no price
@@ -291,7 +292,9 @@ def _answer(
     within = None if count is None or question.range is None else count <= question.range[1]
     members = sorted({*question.members.whole, *question.members.shares})
     subjects = set(members)
-    lacking = unrequested(pod for pod in cluster.pods.values() if pod.subject in subjects)
+    pods = [pod for pod in cluster.pods.values() if pod.subject in subjects]
+    lacking, templates = unrequested(pods), {(pod.subject, pod.template) for pod in pods}
+    barred = {subject for subject, each in templates if not question.bounds.tolerates(each)}
     headline = _headline(question, outcome, today, why)
     if count is not None and lacking.neither:
         headline += f" {caution(lacking.neither)}"
@@ -310,6 +313,7 @@ def _answer(
         "why": why,
         "members": members,
         "without_requests": lacking.neither,
+        "without_toleration": sorted(barred),
         "zones": dict(sorted(Counter(node.zone for node in nodes if node.zone).items())),
         "waste": {name: _waste(sized, nodes, name) for name in (CPU, MEMORY)} if sized else {},
         "monthly_cost": monthly_cost(sized, nodes) if sized else None,

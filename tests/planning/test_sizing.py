@@ -111,6 +111,7 @@ def test_it_says_why_no_count_helps(objects, survive, why):
     found = size(objects, "pay", survive)
     assert (found["nodes"], found["stopped_at"]) == (None, None)
     assert why in found["why"]
+    assert found["without_toleration"] == found["members"] * (why == "untolerated taint")
     assert len(found["trials"]) < 8
 
 

@@ -11,6 +11,7 @@ from poolplanner.inventory.forms.bindings import dig
 from poolplanner.planning.asking import Asking
 from poolplanner.pools.views.frame import find_pool, framed
 from poolplanner.results import store
+from poolplanner.results.rows import INCOMPLETE
 from poolplanner.results.views.frame import Page
 
 Context = dict[str, Any]
@@ -24,6 +25,10 @@ def show(page: Page, template: str, **context: Any) -> HttpResponse:
     shared: Context = {"tab": section, "heading": False}
     if context.get("pool") and (pool := find_pool(page, context["pool"])):
         shared |= framed(pool, section)
+    # A kind that the dump lacks is said in the banner, and the other findings under the answer.
+    findings = context.get("answer", {}).get("findings", ())
+    gaps = [f for f in findings if f["code"] == INCOMPLETE and "/" not in f["subject"]]
+    shared |= {"gaps": gaps, "doubts": [each for each in findings if each not in gaps]}
     return page.render(f"planning/{template}", **shared | context)
 
 

@@ -1,16 +1,19 @@
 """What the other pages of a run show of its pools and fixes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 from django import template
 
 from poolplanner.pools.models import VerdictRow
+from poolplanner.results.causes import after, title_of
 from poolplanner.scenarios.models import PlanEdit, Run
 from scheduling.api.questions import FIXABLE
 from scheduling.api.reports import PoolState, summary
 
 register = template.Library()
+register.filter(after)
 
 
 @register.simple_tag
@@ -43,3 +46,12 @@ def refused_pool(run: Run | None) -> str | None:
 @register.filter
 def fixable(code: str) -> bool:
     return code in FIXABLE
+
+
+@register.filter
+def by_cause(findings: Iterable[Mapping[str, str]]) -> list[tuple[str, str, object]]:
+    """Each cause's title, severity and findings. A problem that no fix cures has no severity."""
+    alike = defaultdict(list)
+    for each in findings:
+        alike[title_of(each["code"]), each.get("severity", "warning")].append(each)
+    return [(*cause, own) for cause, own in alike.items()]

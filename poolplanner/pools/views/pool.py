@@ -1,5 +1,6 @@
 """The page of one pool: its verdict and next action, nodes, members, cost and changes."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -7,6 +8,7 @@ from django.http import HttpResponse
 
 from poolplanner.common.columns import storable
 from poolplanner.common.pages import paged, query_text
+from poolplanner.inventory.forms.notation import show_pairs
 from poolplanner.pools.answers import PoolSummary
 from poolplanner.pools.models import AccessRow, PoolFindingRow
 from poolplanner.pools.views.frame import framed, get_pool, groups_in
@@ -31,12 +33,28 @@ def overview(page: Page, name: str) -> HttpResponse:
         rest=rest,
         question=question,
         chosen=found and found["manifest"]["spec"],
+        guest_rule=found and _guest_rule(found["manifest"]["spec"]),
         **found,
         gpu_groups=[entry] if entry and "gpus" in entry else [],
         gauges=usage.gauges(entry)[:-1] if entry and entry["nodes"] else [],
         **findings_of(page, name, FINDINGS_PER_PAGE, query_text(page.request, "findings")),
         **matrix_of(page, [name] if pool["declared"] else []),
     )
+
+
+def _guest_rule(spec: Mapping[str, Any]) -> list[str]:
+    """Whom each entry admits, such as `any DaemonSet in kube-system`."""
+    return [
+        f"any {entry.get('kind') or 'workload'}"
+        + "".join(f" {word} {value}" for word, value in _conditions(entry) if value)
+        for entry in spec.get("guests", [{"kind": "DaemonSet"}]) or ()
+    ]
+
+
+def _conditions(entry: Mapping[str, Any]) -> Iterator[tuple[str, str | None]]:
+    yield "named", entry.get("name")
+    yield "in", entry.get("namespace")
+    yield "labelled", show_pairs(entry.get("labels") or {}, " and ")
 
 
 def findings_of(page: Page, name: str, most: int, number: str = "1") -> dict[str, Any]:

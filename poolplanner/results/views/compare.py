@@ -1,5 +1,7 @@
 """Two runs side by side, and the page on which to choose the other one."""
 
+from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -15,9 +17,11 @@ from poolplanner.results.views.frame import Page
 from poolplanner.scenarios.access import get_run, visible_runs
 from poolplanner.scenarios.copies import copied_run
 from poolplanner.scenarios.models import Run
+from scheduling.api.reports import listing, plural
 
 SUBJECTS_PER_PAGE = 50
 LISTED_FINDINGS = 50
+LONGEST_HEADLINE = 120
 
 
 def baseline(page: Page) -> Run | None:
@@ -57,16 +61,18 @@ def compare(page: Page, before_id: UUID) -> HttpResponse:
         return page.render("results/compare.html", tab="compare", before=before, question=question)
     comparison = question.read()
     was, now = _figures(unpacked(store.final(before).summary)), _figures(page.summary)
+    edits = [
+        *comparison["edits"],
+        *comparison["steps_added"],
+        *(f"Without the change: {each}" for each in comparison["steps_gone"]),
+    ]
     return page.render(
         "results/compare.html",
         tab="compare",
         before=before,
         comparison=comparison,
-        edits=[
-            *comparison["edits"],
-            *comparison["steps_added"],
-            *(f"Without the change: {each}" for each in comparison["steps_gone"]),
-        ],
+        edits=edits,
+        **_lead(edits, comparison),
         afresh=cut(page.request, comparison["afresh"], SUBJECTS_PER_PAGE, "afresh"),
         figures=[(name, was[name], now[name], now[name] - was[name]) for name in now],
         shown=paged(page.request, comparison["subjects"], SUBJECTS_PER_PAGE),
@@ -76,6 +82,26 @@ def compare(page: Page, before_id: UUID) -> HttpResponse:
             if comparison[key]
         ],
     )
+
+
+def _lead(edits: list[str], comparison: Mapping[str, Any]) -> dict[str, str]:
+    """The edit and all that it did, if that is short. Or else the harm, above the `detail`."""
+    outcome, cause = comparison["headline"], ""
+    if edits:
+        others = f", and {plural(len(edits) - 1, 'other change')}" * (len(edits) > 1)
+        cause = f"{edits[0]}{others}. "
+        outcome = "Every pod stays as it was." if outcome == "Nothing differs." else outcome
+    if len(cause + outcome) <= LONGEST_HEADLINE:
+        return {"headline": cause + outcome}
+    harms = [
+        f"{plural(count, 'more pod')} {state}"
+        for state in ("Pending", "rejected", "evicted")
+        if (count := comparison[f"newly_{state.lower()}"])
+    ]
+    harm = f"{listing(harms)}." if harms else "No more pods are Pending, rejected or evicted."
+    if len(edits) > 1 or len(cause + harm) > LONGEST_HEADLINE:
+        cause = f"The inputs differ in {plural(len(edits), 'way')}. "
+    return {"headline": cause + harm, "detail": outcome}
 
 
 def _figures(summary: Summary) -> dict[str, int]:

@@ -234,3 +234,13 @@ def test_a_nodes_prices_have_their_currency(client, run_of):
     page = text(client.get(address(run_of([node("a", labels=labels)]), "nodes/0/")))
 
     assert re.search(r"\d USD an hour, [\d.]+ USD a month", page)
+
+
+def test_unrelated_runs_get_a_short_headline_above_all_the_counts(client, run_of):
+    before, after = run_of("zones"), run_of("reserved-30")
+
+    page = client.get(f"{after.get_absolute_url()}compare/{before.id}/")
+
+    headline, detail = re.search(r"<h2>(.*)</h2>\s*<p>(.*)</p>", page.text).groups()
+    assert re.fullmatch(r"The inputs differ in \d+ ways\. [^.]{,60}\.", headline)
+    assert "nodes added" in detail
