@@ -10,7 +10,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
@@ -24,12 +24,15 @@ from poolplanner.jobs.models import Job, Queue, Worker
 logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 1
+LONGEST_START = timedelta(minutes=3)
 
 
 class _Process:
     def __init__(self, queue: str) -> None:
         self.id, self.queue = uuid.uuid4(), queue
         self._ended = False
+        self._started = timezone.now()
+        self._vouched: datetime | None = None
         # A killed worker cannot clear away its own temporary files.
         self._scratch = tempfile.TemporaryDirectory(prefix="poolplanner-worker-")
         self.child = subprocess.Popen(
@@ -41,10 +44,17 @@ class _Process:
         )
 
     def announce(self) -> None:
-        """Or the first pages would say that there is no worker, in the second that it starts."""
-        Worker.objects.get_or_create(
-            id=self.id, defaults={"queue": self.queue, "seen_at": timezone.now()}
-        )
+        """Or the first pages would say that there is no worker, while it starts."""
+        now = timezone.now()
+        Worker.objects.get_or_create(id=self.id, defaults={"queue": self.queue, "seen_at": now})
+        self._vouched = now
+
+    def vouch(self) -> None:
+        """Until it speaks for itself: on a busy machine, a first start outlasts the silence."""
+        now = timezone.now()
+        if self._vouched and now - self._started < LONGEST_START:
+            starting = Worker.objects.filter(id=self.id, seen_at=self._vouched).update(seen_at=now)
+            self._vouched = now if starting else None
 
     def end(self) -> None:
         """At once: jobs are kept in the database, and one may take minutes."""
@@ -95,6 +105,8 @@ def _keep(processes: list[_Process], stopped: threading.Event) -> None:
                     processes[index] = _Process(process.queue)
                 except OSError as error:
                     logger.warning("No worker could be started. %s", outages.describe(error))
+            else:
+                _attempt(process.vouch)
         _attempt(_look_for_lost_jobs)
     for process in processes:
         process.end()

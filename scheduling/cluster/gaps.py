@@ -89,7 +89,8 @@ def without_controllers(workloads: Sequence[Workload]) -> str:
     above = f", and any {' or '.join(owners)} that owns {them}" if owners else ""
     return (
         f"The input lacks {listing(sorted(w.id for w in workloads))}{above}, so no fix can change "
-        f"the pods' rules. Add the output of `kubectl get {resources} {place} -o json`."
+        f"the pods' rules. Add the output of `kubectl get {resources} {place} -o json`. "
+        "The workload's own manifest will do too."
     )
 
 

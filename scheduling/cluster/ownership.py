@@ -17,7 +17,7 @@ from scheduling.model.refs import Ref
 from scheduling.model.selectors import Selector
 from scheduling.model.source import Manifest, Object
 from scheduling.model.storage import Claim
-from scheduling.model.workloads import REVISION_LABELS, Strategy, Workload
+from scheduling.model.workloads import REVISION_LABELS, Strategy, Workload, replica_set_names
 
 HASH = REVISION_LABELS["Deployment"]
 # Labels that a controller adds to its pods, and that are no part of its template.
@@ -96,7 +96,7 @@ class Ownership:
             elif found and (above or not revision):
                 pass
             elif self.inventory.find("Deployment", namespace, stem) or (
-                not found and owner.name == f"{stem}-{revision}"
+                not found and revision and owner.name in replica_set_names(stem, revision)
             ):
                 owner = Owner("Deployment", stem)
         return f"{owner.kind}/{namespace}/{owner.name}"

@@ -10,6 +10,7 @@ from itertools import count, cycle, islice
 from scheduling.cluster import taint_eviction
 from scheduling.cluster.agents import offers
 from scheduling.cluster.cluster import Cluster
+from scheduling.cluster.members import following_deployments
 from scheduling.cluster.node_groups import (
     GroupState,
     group_name,
@@ -71,7 +72,7 @@ def carve_all(cluster: Cluster, inventory: Inventory) -> None:
         cluster.note(finding)
     cluster.pools.define(karpenter_pools(inventory, cluster.state.nodes()), node_classes(inventory))
     for pool in pools:
-        carve(cluster, pool)
+        carve(cluster, following_deployments(cluster, pool))
 
 
 def carve(cluster: Cluster, pool: Pool) -> None:

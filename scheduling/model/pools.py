@@ -66,6 +66,13 @@ class Membership(NamedTuple):
                 return has_labels(labels, self.labels)
         return False
 
+    def __str__(self) -> str:
+        fields = [
+            f"{key}: {value}" for key, value in self._asdict().items() if key != "labels" and value
+        ]
+        labels = ", ".join(f"{key}: {value}" for key, value in self.labels.items())
+        return "{" + ", ".join([*fields, f"labels: {{{labels}}}"] if labels else fields) + "}"
+
 
 @dataclass(frozen=True, slots=True)
 class NewNodes:

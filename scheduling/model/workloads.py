@@ -15,6 +15,13 @@ REVISION_LABELS = {
     "StatefulSet": "controller-revision-hash",
     "DaemonSet": "controller-revision-hash",
 }
+_DIGITS_IN_NAMES = str.maketrans("0123456789", "456789bcdf")
+
+
+def replica_set_names(deployment: str, revision: str) -> list[str]:
+    """What a revision's ReplicaSet may be named. Before 1.12, only names had the hash encoded."""
+    encoded = [revision.translate(_DIGITS_IN_NAMES)] if revision.isdecimal() else []
+    return [f"{deployment}-{end}" for end in (revision, *encoded)]
 
 
 class Strategy(NamedTuple):

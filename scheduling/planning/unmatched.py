@@ -8,6 +8,7 @@ from scheduling.manifests.changes import parse_changes
 from scheduling.model.errors import InputError
 from scheduling.model.findings import listing
 from scheduling.model.source import Object
+from scheduling.planning.isolation.near_matches import nearest_match
 from scheduling.planning.isolation.reach import custom_subjects, subjects
 from scheduling.simulation import Simulation
 
@@ -34,7 +35,10 @@ def unmatched_in_pools(
         for member in pool.members:
             if not any(member.includes(*workload) for workload in workloads):
                 line = show_member({key: each for key, each in member._asdict().items() if each})
-                yield _unmatched("members", name, f"No workload matches its member “{line}”.")
+                message = f"No workload matches its member “{line}”."
+                if close := nearest_match(member, found):
+                    message += f" The nearest is {close}."
+                yield _unmatched("members", name, message)
 
 
 def unmatched_in_changes(settled: Simulation) -> Iterator[Object]:

@@ -10,13 +10,13 @@ from tests.planning.pay_pool import NODES, PASS, PINNED, member, pool
 
 AGENT = "DaemonSet/default/agent"
 SET = manifest("apps/v1", "ReplicaSet", "api-f9b8")
-# Before Kubernetes 1.12 the hash label was not the end of the ReplicaSet's name.
+# With no hash label, nothing shows that a Deployment owns the ReplicaSet.
 POD = running(
     "api-f9b8-a",
     "general",
     namespace="pay",
     owner=SET,
-    labels={"app": "api", "pod-template-hash": "9564"},
+    labels={"app": "api"},
 )
 COMMAND = "`kubectl get deployments,replicasets -n pay -o json`"
 CLOSED = [*NODES, pool(guests=[]), member(**PINNED)]
@@ -38,6 +38,7 @@ def test_a_problem_names_the_controller_that_the_input_lacks():
     assert "lacks ReplicaSet/pay/api-f9b8, and any Deployment" in problems[0]["lacks"]
     assert "lacks 1 controller" in plan["headline"]
     assert plan["at_a_price"] == 0
+    assert "manifest will do too" in problems[0]["lacks"]
     assert COMMAND in missing(objects)["Controllers"]
     assert COMMAND in together_document(plan).sections["What the input lacks"][0]
     assert "lacks 1 controller" in fixes_document(problems, []).headline

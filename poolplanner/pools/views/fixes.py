@@ -29,6 +29,7 @@ def fixes(page: Page) -> HttpResponse:
         fix["number"] = number
     if pool := query_text(page.request, "pool"):
         problems = [problem for problem in problems if problem["pool"] == pool]
+    offered = [fix for problem in problems for fix in problem["fixes"]]
     in_panel = htmx_target(page.request) in ("panel-body", "fixes")
     return render_tab(
         page,
@@ -37,7 +38,9 @@ def fixes(page: Page) -> HttpResponse:
         subject=subject,
         question=question,
         problems=problems,
-        offered=any(problem["fixes"] for problem in problems),
+        offered=len(offered),
+        working=(working := sum(fix["works"] for fix in offered)),
+        failing=len(offered) - working,
     )
 
 

@@ -20,7 +20,7 @@ from scheduling.planning.fixes.edits import Edit, Editor, SpecChange, kubectl
 from scheduling.planning.fixes.fencing_groups import fencing
 from scheduling.planning.isolation import fences
 from scheduling.planning.isolation.causes import admission_tolerates, labels_of
-from scheduling.planning.isolation.reach import Subject, subjects
+from scheduling.planning.isolation.reach import Subject, custom_subjects, subjects
 
 Edits = Iterator[Edit | None]
 
@@ -102,6 +102,7 @@ class Sealing:
             return
         if found.daemon_set and not self.pool.is_member(subject, found.template.labels):
             yield self._avoid(subject)
+            yield self._without_guest(found)
             return
         wanted = {r.key: r.values[0] for r in found.template.node_selector.requirements}
         lacking = {
@@ -221,6 +222,37 @@ class Sealing:
             f"so that {agent.id} is a guest and keeps its nodes"
         )
         return self.editor.pool(title, self.pool, members=entries) if entries else None
+
+    def _without_guest(self, agent: Subject) -> Edit | None:
+        """An entry that includes it gives way to one for each other workload that it includes."""
+        hosts = {pod.node for pod in self.cluster.pods.of(agent.id)}
+        if self._nodes_need(agent) or any(node.name in hosts for node in self.own):
+            return None
+        entries: list[Object] = []
+        for entry in self.pool.guests:
+            if not entry.includes(agent.id, agent.template.labels):
+                entries.append(stated(**entry._asdict()))
+                continue
+            for other in (*self.subjects.values(), *custom_subjects(self.cluster)):
+                listed = Ref.parse(other.id).with_cron_job[0]._asdict()
+                is_other = other.id != agent.id and listed not in entries
+                if is_other and entry.includes(other.id, other.template.labels):
+                    entries.append(listed)
+        name = self.pool.name
+        title = f"Take {agent.id} out of the guests of the {name} pool"
+        caution = (
+            f"Nothing changes in the cluster: the nodes of the {name} pool go without this agent, "
+            "and without the logs, metrics or checks that it gives. The other guests are then "
+            "listed by name, so a DaemonSet that comes later is a stranger until you list it."
+        )
+        edit = self.editor.pool(title, self.pool, guests=entries)
+        return edit and replace(edit, caution=caution)
+
+    def _nodes_need(self, agent: Subject) -> bool:
+        """Whether it may give a node its network, its volumes or its devices."""
+        known = any(agent.id in names for names in self.cluster.agents.values())
+        on_host = agent.workload and agent.workload.spec.get("hostNetwork")
+        return bool(known or on_host or agent.template.critical)
 
     def _taint(self, nodes: list[Node]) -> Edit:
         names = [node.name for node in nodes]

@@ -44,6 +44,7 @@ class Fix(TypedDict):
     title: str
     warning: str | None
     breaks_seal: bool
+    works: bool  # its rerun has no new error, and no pod that is newly Pending or rejected
     objects: list[Object]  # edits to the plan: laid over the input, they give the rerun
     patch_file: str  # for kubectl or Kustomize, as it says; empty if it changes no manifest
     patch: str  # the same as strategic merge patches, which set a list of tolerations whole
@@ -201,8 +202,10 @@ def _fix(edit: Edit, problem: Problem, before: _Trial, after: _Trial) -> Fix:
     effects = compare(*reports)
     broken = side_effects.broken_seals(problem.subject, *reports, effects)
     clusters = before.editor.cluster, after.editor.cluster
+    damage = side_effects.damage(effects)
     warnings = [
         *(f"This breaks the seal of the {pool} pool." for pool in broken),
+        *([f"This trades one problem for another: its rerun has {damage}."] if damage else []),
         *side_effects.lost_proofs(*reports),
         *side_effects.lost_agents(*clusters, effects),
         *side_effects.outages(*clusters),
@@ -216,6 +219,7 @@ def _fix(edit: Edit, problem: Problem, before: _Trial, after: _Trial) -> Fix:
         "title": edit.title,
         "warning": " ".join(filter(None, [*warnings, edit.caution])) or None,
         "breaks_seal": bool(broken),
+        "works": not (broken or damage),
         "objects": edit.objects,
         "patch_file": patch_file(edit.patches, before.simulation.inventory),
         "patch": patch_file(edit.patches, before.simulation.inventory, merging=True),
@@ -236,12 +240,12 @@ def _doubts(problem: Problem, after: _Trial) -> Iterator[str]:
             yield f"The {name} pool stays open, as it has no taint that keeps strangers out."
 
 
-def _harm(fix: Fix) -> tuple[bool, bool, int]:
+def _harm(fix: Fix) -> tuple[bool, int, bool]:
     """Sorts the safest first. A fix is safe, and fit for `fix_together`, if all three are false."""
     effects = fix["effects"]
     errors = sum(finding["severity"] == "error" for finding in effects["findings_added"])
     unplaced = effects["newly_pending"] + effects["newly_rejected"]
-    return fix["breaks_seal"], fix["warning"] is not None, errors + unplaced
+    return fix["breaks_seal"], errors + unplaced, fix["warning"] is not None
 
 
 def find_fixes(

@@ -53,6 +53,17 @@ def _pods_leaked_in(report: ReportDict, subject: str) -> Counter[str]:
     return Counter({pool: cell["pods"] for pool, cell in cells if pool in closed})
 
 
+def damage(effects: Comparison) -> str:
+    """`2 new errors and 1 pod newly Pending`, or nothing."""
+    errors = sum(finding["severity"] == "error" for finding in effects["findings_added"])
+    counts = [
+        (errors, "new error", ""),
+        (effects["newly_pending"], "pod", " newly Pending"),
+        (effects["newly_rejected"], "pod", " newly rejected"),
+    ]
+    return listing([plural(count, noun) + how for count, noun, how in counts if count])
+
+
 def lost_proofs(before: ReportDict, after: ReportDict) -> Iterator[str]:
     for pool in sorted(_lose_proof(before, after, "unproven")):
         yield f"This leaves the {pool} pool unproven."

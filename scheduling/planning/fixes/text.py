@@ -14,8 +14,10 @@ from scheduling.report.states import dedicated, summary
 
 def fixes_document(problems: list[ProblemEntry], pools: list[PoolVerdict]) -> Document:
     """`pools` are as they stand without any fix."""
-    cured = sum(bool(problem["fixes"]) for problem in problems)
+    cured = sum(any(fix["works"] for fix in problem["fixes"]) for problem in problems)
     headline = f"{cured:,} of {plural(len(problems), 'problem')} can be fixed."
+    if traded := sum(bool(problem["fixes"]) for problem in problems) - cured:
+        headline += f" For {traded:,}, each change that was found brings a new problem."
     causes: dict[str, list[Part]] = {}
     for problem in problems:
         code, pool = problem["code"], problem["pool"]

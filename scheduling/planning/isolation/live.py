@@ -10,6 +10,7 @@ from scheduling.cluster import building
 from scheduling.cluster.adoption import phase_of
 from scheduling.cluster.autoscalers import karpenter
 from scheduling.cluster.cluster import Cluster
+from scheduling.cluster.members import following_deployments
 from scheduling.cluster.provider import with_automatic_taints
 from scheduling.manifests.common import is_stored, name_of
 from scheduling.manifests.definitions import karpenter_pools, pools_of
@@ -66,6 +67,7 @@ def live_cluster(objects: Iterable[Manifest]) -> Cluster:
     cluster = Cluster(building.latest_time(inventory) or building.DEFAULT_TIME)
     building.adopt_workloads(building.adopt_pods(cluster, inventory))
     for pool in pools_of(inventory, cluster.state.nodes())[0]:
+        pool = following_deployments(cluster, pool)
         pool = with_automatic_taints(cluster, pool, cluster.nodes_of(pool))
         cluster.pools.put(pool.name, replace(pool, new=None, autoscale=None, groups=()))
     cluster.pools.define(karpenter_pools(inventory, cluster.state.nodes()), node_classes(inventory))

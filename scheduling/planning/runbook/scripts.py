@@ -14,7 +14,7 @@ from scheduling.manifests.pools import label_words
 from scheduling.model.selectors import Labels
 from scheduling.model.source import Object
 from scheduling.model.taints import Taint
-from scheduling.model.workloads import REVISION_LABELS, Workload
+from scheduling.model.workloads import REVISION_LABELS, Workload, replica_set_names
 from scheduling.planning.fixes.edits import kubectl
 
 _PAUSE = 2
@@ -102,6 +102,8 @@ def _pods_of(workload: Workload) -> str:
     if kind == "Deployment":
         revision = f"(index $pod.metadata.labels {as_json(REVISION_LABELS[kind])})"
         kind, name = "ReplicaSet", f"(print {as_json(workload.name + '-')} {revision})"
+        for older in replica_set_names(workload.name, workload.revision_hash or "")[1:]:
+            name += f" {as_json(older)}"  # `eq` compares its first argument with each other one
     template = (
         "{{range $pod := .items}}{{range .metadata.ownerReferences}}"
         f"{{{{if and .controller (eq .kind {as_json(kind)}) (eq .name {name})}}}}"

@@ -4,6 +4,7 @@ from poolplanner.scenarios.services import create_scenario
 from scheduling.reading import sanitize
 from tests.builders import daemon_set
 from tests.planning.pay_pool import NODES, pool
+from tests.planning.test_members import AGENT, with_invalid_agent
 from tests.planning.test_partial_dumps import POD
 
 COMMAND = "kubectl get deployments,replicasets -n pay -o json"
@@ -25,3 +26,12 @@ def test_a_guest_that_is_locked_out_is_not_said_to_be_absent(client, transaction
     run = create_scenario("prod", sanitize([*NODES, pool(), daemon_set("agent")])).latest_run
 
     assertContains(client.get(f"/runs/{run.id}/pools/?pool=pay"), "No guest can enter the pool.")
+
+
+def test_a_fix_that_brings_errors_is_not_said_to_work(client, transactional_db):
+    def page(**spec):
+        run = create_scenario("prod", sanitize(with_invalid_agent(**spec))).latest_run
+        return client.get(f"/runs/{run.id}/fixes/", {"subject": AGENT})
+
+    assertContains(page(), "A rerun showed 1 of these to work. The others bring a new problem.")
+    assertContains(page(hostNetwork=True), "None of these works")
