@@ -1,6 +1,7 @@
 """The `poolplanner` command. Only those of the service import Django or Celery, as they run."""
 
 import gc
+import io
 import os
 from importlib import import_module
 from types import ModuleType
@@ -56,6 +57,23 @@ class _Commands(click.Group):
             module = _imported(_MODULES[name])
             self.add_command(getattr(module, name.replace("-", "_")))
         return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:  # click would not wrap it
+            from poolplanner.cli.output import tell
+
+            said = io.StringIO()
+            error.show(said)
+            tell(said.getvalue().rstrip())
+            raise click.exceptions.Exit(error.exit_code) from None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each command's first sentence is wrapped, where click would cut it short."""
+        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        with formatter.section("Commands"):
+            formatter.write_dl([(n, each.get_short_help_str(200)) for n, each in commands if each])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

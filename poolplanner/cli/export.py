@@ -4,7 +4,7 @@ import click
 
 import scheduling
 from poolplanner.cli.common import inputs_argument, refusing_bad_input
-from poolplanner.cli.output import write
+from poolplanner.cli.output import tell, write
 from scheduling.api.questions import FORMS, PROVIDERS, enforcement, preview
 from scheduling.api.running import whole_lists
 
@@ -32,7 +32,7 @@ def export(inputs: tuple[str, ...], pool: str, form: str, provider: str | None) 
             answer = enforcement(objects, pool)
             text = answer["text"]
             if not sys.stdout.isatty():  # or it would go unread into a file
-                click.echo(preview(answer), nl=False, err=True)
+                tell(preview(answer).removesuffix("\n"))
         else:
             text = scheduling.export_pool(objects, pool, form, provider=provider)
     write(text)

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
+from typing import TextIO
 
 import click
 
@@ -26,7 +28,7 @@ def show(output: Output, *, verbose: bool = False) -> None:
         return
     from scheduling.api.terminal import render
 
-    width = _width(sys.stdout.isatty())
+    width = _width(sys.stdout)
     colour = bool(width) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     click.echo(render(output, width=width, colour=colour, verbose=verbose), nl=False)
 
@@ -53,13 +55,23 @@ def write(data: str | bytes) -> None:
 
 def tell(text: str) -> None:
     """A message on standard error, which leaves the answer fit for a pipe."""
+    say(text, err=True)
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """What a command has done, where that is its whole answer."""
     lines = printable_lines(text).split("\n")
-    if width := _width(sys.stderr.isatty()):
+    if width := _width(sys.stderr if err else sys.stdout):
         from scheduling.api.terminal import wrapped
 
         lines = [piece for line in lines for piece in wrapped(line, width, "  ")]
-    click.echo("\n".join(lines), err=True)
+    click.echo("\n".join(lines), err=err)
 
 
-def _width(is_terminal: bool) -> int | None:
-    return shutil.get_terminal_size().columns if is_terminal else None
+def _width(stream: TextIO) -> int | None:
+    if not stream.isatty():
+        return None
+    own = 0  # `shutil` asks only standard output, which may go to a file.
+    with suppress(OSError):
+        own = os.get_terminal_size(stream.fileno()).columns
+    return shutil.get_terminal_size((own or 80, 24)).columns

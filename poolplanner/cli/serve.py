@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from poolplanner.cli.common import Refusal
+from poolplanner.cli.output import say
 from poolplanner.cli.service import data_dir_option, use_data_dir
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -33,10 +34,10 @@ def serve(host: str, port: int, data_dir: Path | None, no_worker: bool, no_link:
         server = Server(host, port, with_worker=not no_worker)
     except StartError as error:
         raise Refusal(str(error)) from None
-    click.echo(f"Pool Planner is at {server.url} (data in {server.data_dir})")
+    say(f"Pool Planner is at {server.url} (data in {server.data_dir})")
     if link := server.first_account_link:
         how = "with `poolplanner first-account`" if no_link else f"at {link}"
-        click.echo(f"Sign-in is required. Create the first account {how}")
+        say(f"Sign-in is required. Create the first account {how}")
     if host not in LOOPBACK:
-        click.echo("List the names by which browsers reach it in POOLPLANNER_ALLOWED_HOSTS.")
+        say("List the names by which browsers reach it in POOLPLANNER_ALLOWED_HOSTS.")
     server.run()

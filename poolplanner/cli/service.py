@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from poolplanner.cli.common import Refusal
+from poolplanner.cli.output import say
 
 _LOOK_SECONDS = 2
 
@@ -79,7 +80,7 @@ def worker(
         served = [each for each in queues_for(settings.WORKERS) if each in queues or not queues]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt), supervising(served) as supervisor:
-            click.echo(f"Started the workers, {served.count('long')} of them for long work")
+            say(f"Started the workers, {served.count('long')} of them for long work")
             while supervisor.is_alive():
                 if alive_file:
                     alive_file.touch()
@@ -96,9 +97,9 @@ def migrate(data_dir: Path | None, wait: bool) -> None:
         from poolplanner.service import migrating
 
         if not wait:
-            click.echo(f"The database is up to date. Migrations applied: {migrating.migrate()}")
+            say(f"The database is up to date. Migrations applied: {migrating.migrate()}")
         elif migrating.pending():
-            click.echo("Waiting for the database to be migrated")
+            say("Waiting for the database to be migrated")
             while migrating.pending():
                 time.sleep(_LOOK_SECONDS)
 
@@ -112,7 +113,7 @@ def first_account(data_dir: Path | None) -> None:
 
         if not (link := first_account_link("http://127.0.0.1:8000/")):
             raise Refusal("The first account has been made. An owner can invite you.")
-        click.echo(link)
+        say(link)
 
 
 @click.command()
@@ -123,7 +124,7 @@ def backup(file: Path, data_dir: Path | None) -> None:
     with with_django(data_dir):
         from poolplanner.service.backup import back_up
 
-        click.echo(f"Wrote {back_up(file):,} rows to {file}")
+        say(f"Wrote {back_up(file):,} rows to {file}")
 
 
 @click.command()
@@ -134,4 +135,4 @@ def restore(file: Path, data_dir: Path | None) -> None:
     with with_django(data_dir):
         from poolplanner.service.backup import restore
 
-        click.echo(f"Restored {restore(file):,} rows from {file}")
+        say(f"Restored {restore(file):,} rows from {file}")

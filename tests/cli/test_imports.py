@@ -51,6 +51,6 @@ def test_a_type_checker_sees_the_names_that_are_imported_on_demand():
 
 def test_help_describes_every_command_and_a_typo_gets_the_nearest():
     listed = CliRunner().invoke(main, ["--help"]).stdout.partition("Commands:\n")[2].splitlines()
-    described = {line.split()[0] for line in listed if len(line.split()) > 1}
+    described = {line.split()[0] for line in listed if line[2] != " " and len(line.split()) > 1}
     assert described == set(main.commands) >= {"simulate", "first-account", "optimize"}
     assert "Did you mean 'simulate'?" in CliRunner().invoke(main, ["simlate"]).stderr

@@ -181,3 +181,14 @@ def test_one_shape_for_a_mixed_pool_holds_the_pods_that_shun_spot():
     assert option["nodes"]
     report = scheduling.simulate([*objects, *option["objects"]]).to_dict()
     assert [entry["subject"] for entry in report["pending"]] == ["Deployment/ml/training"]
+
+
+def test_the_services_commands_and_the_help_are_wrapped_too(tmp_path):
+    words = ["migrate", "--data-dir", tmp_path / "data"]
+    variables = {"DATABASE_URL": "", "REDIS_URL": "", "COLUMNS": "30"}
+
+    said = on_a_terminal(*words, **variables)
+
+    assert " ".join(said.split()).startswith("The database is up to date. Migrations applied:")
+    assert max(map(len, said.splitlines())) <= 30
+    assert "..." not in on_a_terminal("--help").partition("Commands:")[2]
