@@ -110,9 +110,8 @@ def rest(shown: Cut[Any], noun: str = "") -> SafeString | str:
 @register.simple_tag(takes_context=True)
 def clip(context: template.Context, text: str | None, most: int, code: bool = False) -> SafeString:
     """The start of a long text, and a link to the rest. With `code`, backticks mark code."""
-    text, request, spelt = str(text or ""), context.get("request"), conditional_escape
-    if code:
-        spelt = with_code
+    text, request = str(text or ""), context.get("request")
+    spelt = with_code if code else conditional_escape
     if len(text) <= most or request is None:
         return spelt(text)
     if wants_all(request, key := key_of(text)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from datetime import datetime
 from html import escape
 from urllib.parse import urlencode
@@ -149,6 +150,7 @@ def options(context: template.Context, key: str) -> Cut[str]:
     listed, result = context["summary"][key], context["result"]
     if len(listed) < LISTED:
         return cut(None, listed, LISTED)
+    every: Iterable[str]
     if key == "namespaces":
         every = pods_of(result).order_by().values_list("namespace", flat=True).distinct()
     else:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from poolplanner.common.columns import unpacked
 from poolplanner.common.cuts import cut
 from poolplanner.common.pages import paged
+from poolplanner.jobs.names import quote
 from poolplanner.results import store
 from poolplanner.results.answers import Difference
 from poolplanner.results.filters import Filters
@@ -43,17 +44,20 @@ def choose(page: Page) -> HttpResponse:
         "The original's latest run": latest if latest != copied else None,
         "Its latest copy": done.filter(scenario__original=scenario).first(),
     }
+    shown = paged(page.request, done.filter(scenario__name__icontains=words))
+    quote(page.request, [*likely.values(), *shown])
     return page.render(
         "results/choose_run.html",
         tab="compare",
         likely=[(role, run) for role, run in likely.items() if run],
         words=words,
-        shown=paged(page.request, done.filter(scenario__name__icontains=words)),
+        shown=shown,
     )
 
 
 def compare(page: Page, before_id: UUID) -> HttpResponse:
     before = get_run(page.request, before_id)
+    quote(page.request, [before])
     if not before.done:
         return page.render("results/compare.html", tab="compare", before=before)
     question = Difference(str(before.id)).ask(page.run)

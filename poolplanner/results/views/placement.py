@@ -15,6 +15,7 @@ from poolplanner.results import grid, store
 from poolplanner.results.colours import LEGEND
 from poolplanner.results.filters import Filters, shows
 from poolplanner.results.models import ON_NODE, FindingRow, UnplacedGroup
+from poolplanner.results.rows import LISTED
 from poolplanner.results.trials import stated_settings
 from poolplanner.results.usage import Gauge, gauge, gauges, is_gpu
 from poolplanner.results.views.compare import baseline
@@ -138,6 +139,7 @@ def _pools(page: Page) -> dict[str, object]:
             "strangers": page.summary["group_strangers"][group["name"]],
             "cost": page.summary["group_costs"][group["name"]],
             "uneven_taints": page.summary["uneven_taints"][group["name"]],
+            "has_all_taints": len(page.summary["uneven_taints"][group["name"]]) < LISTED,
             "cpu": gauge(group, "cpu"),
             "memory": gauge(group, "memory"),
             "gpus": [each for each in gauges(group) if is_gpu(each.resource)]

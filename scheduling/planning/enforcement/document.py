@@ -124,8 +124,8 @@ def _limits(facts: Facts, cluster: Cluster) -> Iterator[str]:
     for role, entries in (("member", facts.pool.members), ("guest", facts.pool.guests)):
         claims = list(dict.fromkeys(filter(None, map(_claim, entries))))
         if claims:
-            named = how_many_to_name(len(claims), 5)
-            ways = filter(None, [*claims[:named], listing(claims[named:], 1)])
+            most = how_many_to_name(len(claims), 5)
+            ways = filter(None, [*claims[:most], listing(claims[most:], 1)])
             yield f"Anyone can claim to be a {role}, with {'; or with '.join(ways)}."
         inside = sorted({e.namespace for e in entries if e.namespace and any(e[1:])})
         if inside:
