@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from scheduling.cluster.autoscalers.karpenter.hosts import is_starting
 from scheduling.cluster.autoscalers.refusals import Unmet
@@ -24,16 +25,34 @@ DISRUPTED = Taint("karpenter.sh/disrupted", "", NO_SCHEDULE)
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
 
+class _Load(NamedTuple):
+    pods: list[Pod]  # that need a place
+    disruption: float
+    active: list[Pod]
+    annotated: list[Pod]
+
+
+def _load_of(residents: list[Pod]) -> _Load:
+    pods = list(filter(needs_a_place, residents))
+    active = [pod for pod in residents if not pod.terminating]
+    annotated = [pod for pod in active if DO_NOT_DISRUPT in pod.template.annotations]
+    return _Load(pods, 1 + sum(_eviction_cost(pod.template) for pod in pods), active, annotated)
+
+
 class Candidate:
     """A node of a NodePool, at one moment."""
 
-    def __init__(self, cluster: Cluster, node: Node, pool: KarpenterPool) -> None:
+    def __init__(
+        self, cluster: Cluster, node: Node, pool: KarpenterPool, earlier: Candidate | None = None
+    ) -> None:
+        """What was worked out at an `earlier` moment holds if the node's pods are the same."""
         self._cluster, self.node, self.pool = cluster, node, pool
         self.name, self.type = node.name, instance_type_of(node.labels) or ""
         self.capacity_type = node.labels.get(KARPENTER_CAPACITY)
         self._residents = cluster.pods_on(node.name)
-        self.pods = list(filter(needs_a_place, self._residents))
-        self.disruption = 1 + sum(_eviction_cost(pod.template) for pod in self.pods)
+        same = earlier is not None and earlier._residents == self._residents
+        self._load: _Load = earlier._load if earlier and same else _load_of(self._residents)
+        self.pods, self.disruption = self._load.pods, self._load.disruption
 
     @cached_property
     def hourly(self) -> float | None:
@@ -59,12 +78,12 @@ class Candidate:
         return None
 
     def held_by_pods(self) -> Unmet | None:
-        cluster, active = self._cluster, [pod for pod in self._residents if not pod.terminating]
-        for pod in active:
+        cluster = self._cluster
+        for pod in self._load.annotated:
             if (span := _protection(pod, cluster.now)) is not None:
                 marked = f"The pod {pod.key} has the annotation {DO_NOT_DISRUPT}{span}."
                 return Unmet("do-not-disrupt", marked)
-        for pod in active if cluster.budgets.all else ():
+        for pod in self._load.active if cluster.budgets.all else ():
             if is_evicted(pod) and (why := _budget_against(cluster, pod)):
                 return Unmet("pod-budget", why)
         return None

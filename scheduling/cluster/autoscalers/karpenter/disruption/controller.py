@@ -52,10 +52,11 @@ class Controller:
                 self._refused.clear()
 
     def _turn(self) -> bool:
+        earlier = {each.name: each for each in self._everyone}
         cluster, self.stays, self._everyone = self.cluster, {}, []
         for pool in pools_of(cluster):
             nodes = nodes_of(cluster, pool)
-            self._everyone += (Candidate(cluster, node, pool) for node in nodes)
+            self._everyone += (Candidate(cluster, n, pool, earlier.get(n.name)) for n in nodes)
             started = [node for node in nodes if not is_starting(node)]
             for reason in (EMPTY, DRIFTED, UNDERUTILIZED):
                 allowance = Allowance(pool, started, reason, cluster.now)
