@@ -12,6 +12,7 @@ from scheduling.planning.savings.part import Layout, Part
 from scheduling.planning.savings.trials import Failure
 
 _MANY = 30
+_STEP = 0.02  # of the cost: the least that a repair adds to many nodes
 
 
 def _with(layout: Layout, columns: list[int], number: int) -> Layout:
@@ -47,7 +48,8 @@ def repaired(part: Part, layout: Layout, failure: Failure, attempt: int) -> list
             free, have = part.free[columns[0]], int(layout[own].sum())
             number = max(math.ceil((asked[free > 0] / free[free > 0]).max()) * least, apart)
             if have >= _MANY:  # Another trial would cost more than a few nodes too many.
-                columns, number = own, max(number * 3 // 2, (have << attempt) // 32)
+                step = part.cost(layout) * 2**attempt * _STEP / max(part.price[own[0]], 1)
+                columns, number = own, max(number * 3 // 2, min(math.ceil(step), have))
             elif number == 1:  # It goes to the zone with the least room.
                 columns = [min(columns, key=lambda index: room[part.columns[index].zone])]
             larger = _with(layout, columns, number)

@@ -25,6 +25,8 @@ Terms = list[tuple[int, float]]  # variables with their factors
 _SMALL = 500, 1 << 30  # Pods with less CPU and memory pack alike.
 _PODS = 2  # its place among the resources, after CPU and memory
 _MANY_CLASSES = 8
+_MANY_APART = 20
+_ROOMY = 12  # pods of the usual size
 _BOTHER = 0.002  # of today's cost: what a further type must save
 
 
@@ -134,6 +136,7 @@ def candidate(part: Part, guess: Guess, seconds: float) -> Solved:
     usable = np.array([column.kind in guess.kinds for column in part.columns]) & part.offered
     demands = [each for demand in _coarse(part.demands) for each in _by_zone(part, demand)]
     programme = _programme(part, demands, usable, guess.waste)
+    _leave_a_choice(programme, part, usable | (part.fixed > 0), guess.waste)
     most = 2.0 * (len(part.needs) + len(part.zones))
     bother = part.cost(part.today) * _BOTHER
     for target in part.targets:
@@ -152,6 +155,21 @@ def candidate(part: Part, guess: Guess, seconds: float) -> Solved:
             for variable, own in zip(used, named.values(), strict=True):
                 programme.require([(variable, -most), *((index, 1.0) for index in own)], most=0)
     return programme.solve(len(part.columns), seconds, 80, 0.015)
+
+
+def _leave_a_choice(programme: _Programme, part: Part, present: Mask, waste: float) -> None:
+    """Many replicas that keep apart need more nodes than their number, since some will be full.
+
+    A node that holds only a few pods is full the soonest, so it counts for less.
+    """
+    covers = [cover for cover in part.covers if cover.least >= _MANY_APART]
+    if covers and waste:
+        sizes, counts = np.array([d.size for d in part.demands]), [d.count for d in part.demands]
+        usual = np.average(sizes[:, :_PODS], 0, counts).clip(1)
+        worth = ((part.free[:, :_PODS] / usual).min(1) / _ROOMY).clip(max=1)
+        for cover in covers:
+            own = (cover.columns & present).nonzero()[0].tolist()
+            programme.require([(i, worth.item(i)) for i in own], cover.least * (1 + waste / 8))
 
 
 def _coarse(demands: list[Demand]) -> list[Demand]:
