@@ -225,6 +225,12 @@ def cheapest(name: str, bench: Bench) -> Iterator[Line]:
     yield Line(f"savings, {title}", None, str(found), "within 15% of the bound", found.holds)
 
 
+def shared_trials(bench: Bench) -> Iterator[Line]:
+    ratio, same = apart(savings.shared, bench.input(savings.priced_cluster, 300, 9000))
+    found = f"{ratio:.2f} of one worker's time, {'the same' if same else 'another'} answer"
+    yield Line("savings, two workers", None, found, "the same answer, sooner", same and ratio < 1)
+
+
 Row = Callable[[Bench], Iterator[Line]]
 USUAL: dict[str, Row] = {
     "small": small,
@@ -249,4 +255,5 @@ ON_REQUEST: dict[str, Row] = {
     "dump-draft": dump_drafts,
     "pools-what-if": pools_what_ifs,
     **{f"savings-{name}": partial(cheapest, name) for name in savings.INPUTS},
+    "savings-shared": shared_trials,
 }

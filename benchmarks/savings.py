@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import copy
 import json
+import multiprocessing
 import time
+import uuid
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,12 +30,14 @@ from scheduling.model.groups import (
 from scheduling.model.nodes import Node
 from scheduling.model.selectors import ARCH, HOSTNAME
 from scheduling.planning.savings.answer import Savings
+from scheduling.planning.savings.board import Verdict
+from scheduling.planning.savings.question import optimize_share, share_trials
 from scheduling.reading.schema.own import own_object
 from scheduling.simulation import Simulation
 from scheduling.supply.machines import INSTANCE_TYPE, machines
 from tools.managed import dump
 
-SECONDS = 600  # by the clock, for the search and again for the consolidation
+SECONDS = 1200  # by the clock, for the search and again for the consolidation
 AIM = 15
 _TYPES = dict(zip(SHAPES, ("m5.4xlarge", "m5.8xlarge", "r5.8xlarge"), strict=True))
 _CAPACITY = "karpenter.sh/capacity-type"
@@ -123,6 +127,45 @@ def measure(path: Path, seconds: float = SECONDS) -> Measured:
     return Measured(found, taken, full, consolidated(simulation, seconds))
 
 
+class _Board(NamedTuple):
+    """Between processes, in place of the service's table."""
+
+    taken: Any
+    posted: Any
+
+    def take(self, name: str) -> bool:
+        mine = uuid.uuid4()
+        return bool(self.taken.setdefault(name, mine) == mine)
+
+    def post(self, name: str, verdict: Verdict) -> None:
+        self.posted[name] = verdict
+
+    def read(self, names: Sequence[str]) -> dict[str, Verdict]:
+        found = {name: self.posted.get(name) for name in names}
+        return {name: verdict for name, verdict in found.items() if verdict is not None}
+
+
+def shared(path: Path) -> tuple[float, bool]:
+    """The time on the clock with a second worker over that alone, and whether the answers agree."""
+    simulation, _ = full_run(path)
+
+    def search(board: _Board | None) -> tuple[Savings, float]:
+        start = time.monotonic()
+        found = optimize_share(simulation, 0, seconds=SECONDS, board=board)["answer"]
+        return found, time.monotonic() - start
+
+    alone, processes = search(None), multiprocessing.get_context("fork")
+    with processes.Manager() as manager:
+        board = _Board(manager.dict(), manager.dict())
+        other = processes.Process(
+            None, share_trials, None, (simulation, board), {"seconds": SECONDS}
+        )
+        other.start()
+        together = search(board)
+        other.join()
+    return together[1] / alone[1], together[0] == alone[0]
+
+
 def consolidated(today: Simulation, seconds: float) -> Consolidated:
     """What Karpenter would leave if each group were a NodePool, with no budget to hold it back."""
     start = time.monotonic()
@@ -149,7 +192,8 @@ def _under_karpenter(today: Simulation) -> list[Object]:
     for name, nodes in groups.items():
         terms = SPOT if capacity_type_of(nodes[0].labels) == SPOT else "on-demand"
         objects.append(_node_pool(name, nodes, terms))
-        objects += [_as_object(node, {KARPENTER_GROUP: name, _CAPACITY: terms}) for node in nodes]
+        own = {KARPENTER_GROUP: name, _CAPACITY: terms}
+        objects += [_as_object(n, {ARCH: n.labels.get(ARCH, "amd64"), **own}) for n in nodes]
     return objects
 
 

@@ -96,6 +96,17 @@ class CutList(models.Model):
         return str(unpacked(self.text))
 
 
+class Trial(models.Model):
+    """Work that one share of a search has begun, so that the others take something else."""
+
+    id = models.UUIDField(primary_key=True, help_text="Made of the search's id and its own name.")
+    search = models.ForeignKey(Job, models.CASCADE, related_name="trials")
+    verdict = models.BinaryField(default=b"", help_text="Empty until it has ended.")
+
+    def __str__(self) -> str:
+        return f"trial {self.id}"
+
+
 class Worker(models.Model):
     """A worker process, as it last described itself."""
 

@@ -14,7 +14,7 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from poolplanner.jobs.kinds import Search, Share, work_of
-from poolplanner.jobs.models import UNFINISHED, Job
+from poolplanner.jobs.models import UNFINISHED, Job, Trial
 from scheduling import InputError
 
 
@@ -83,3 +83,4 @@ def seconds_worked(search_id: UUID) -> float:
 def drop_shares_if_ended(search_id: UUID) -> None:
     """A worker that holds one of them stops when it next reports its progress."""
     shares_of(search_id).exclude(parent__state__in=UNFINISHED).delete()
+    Trial.objects.filter(search=search_id).exclude(search__state__in=UNFINISHED).delete()

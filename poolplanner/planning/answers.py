@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import scheduling
-from poolplanner.jobs import claims
+from poolplanner.jobs import board, claims, workers
 from poolplanner.jobs.kinds import Progress, Search, Share
 from poolplanner.jobs.models import Queue
 from poolplanner.results import store
@@ -24,6 +24,7 @@ from scheduling.api.questions import (
     optimize_share,
     rehearsal,
     right_size,
+    share_trials,
     spend,
 )
 
@@ -31,6 +32,8 @@ MARKDOWN = "text/markdown; charset=utf-8"
 NODES_PER_SHARE = 25
 MOST_SHARES = 100
 SHORT_SEARCH_NODES = 50
+SHARED_TRIAL_NODES = 100  # With fewer, a trial is over before another worker could hear of it.
+_MOST_AT_TRIALS = 4  # workers; a candidate has about as many trials
 _FOR_THE_ANSWER = 0.8  # of the time, while other shares wait for a worker
 _FOR_ANOTHER = 0.4  # of what is left, at least
 
@@ -161,7 +164,10 @@ class Shapes(_Search, kind="shapes"):
 
 @dataclass
 class Optimize(AboutRun, Search[Run], kind="optimize"):
-    """The answer, the price of isolation and each freedom are shares, with one clock for all."""
+    """The answer, the price of isolation and each freedom are shares, with one clock for all.
+
+    For a large cluster, the answer is followed by a share of its trials for each other worker.
+    """
 
     pool: list[str]
     shape: list[str]
@@ -173,19 +179,31 @@ class Optimize(AboutRun, Search[Run], kind="optimize"):
         return Queue.LONG
 
     def count_shares(self, run: Run) -> int:
-        return len(SAVINGS_SHARES)
+        at_trials = min(workers.alive().filter(queue=Queue.LONG).count(), _MOST_AT_TRIALS)
+        return len(SAVINGS_SHARES) + max(at_trials - 1, 0) * (_nodes(run) >= SHARED_TRIAL_NODES)
 
     def answer_share(self, run: Run, share: Share, progress: Progress) -> object:
+        others, asked = share.count - len(SAVINGS_SHARES), (self.pool, self.shape, self.survive)
+        trials = board.of_search_in_hand() if others else None
+        if trials and 0 < share.position <= others:
+            share_trials(
+                simulation_for(run),
+                trials,
+                *asked,
+                margin=self.margin,
+                seconds=self.seconds,
+                progress=progress,
+            )
+            return {"finished": True}
         return optimize_share(
             simulation_for(run),
-            share.position,
-            self.pool,
-            self.shape,
-            self.survive,
+            max(share.position - others, 0),
+            *asked,
             margin=self.margin,
             seconds=self._seconds_for(share),
             progress=progress,
             best_so_far=lambda found: claims.report_best(_so_far(found)),
+            board=trials,
         )
 
     def weight(self, position: int) -> float:

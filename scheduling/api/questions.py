@@ -28,7 +28,7 @@ from scheduling.planning.savings.headline import against_live
 from scheduling.planning.savings.question import SECONDS as SAVINGS_SECONDS
 from scheduling.planning.savings.question import SHARES as SAVINGS_SHARES
 from scheduling.planning.savings.question import combine as combine_savings
-from scheduling.planning.savings.question import optimize_share
+from scheduling.planning.savings.question import optimize_share, share_trials
 from scheduling.planning.shape_comparison import ShapeOption, Shapes, parse_shape
 from scheduling.planning.shape_comparison import combine as combine_shapes
 from scheduling.planning.sizing import SURVIVE, Size, Survive

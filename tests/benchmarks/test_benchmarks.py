@@ -11,6 +11,7 @@ from benchmarks.measuring import write_list
 from benchmarks.ordinary_cases import ORDINARY_CASES
 from benchmarks.rules import broken_rules
 from scheduling import load, simulate
+from scheduling.cluster.autoscalers.karpenter.disruption.drift import Drift
 from scheduling.simulation import Simulation
 
 
@@ -91,5 +92,6 @@ def test_consolidation_is_a_baseline_only_while_it_passes_the_checks():
     before, found = today.report().outline["cost"], savings.consolidated(today, math.inf)
     assert found.monthly < before["monthly"]
     assert before["unpriced_nodes"] == 0
+    assert not Drift(Simulation(savings._under_karpenter(today)).cluster).nodes
     assert savings.fault_of(today, today) is None
     assert "placed afresh" in savings.fault_of(today, Simulation(savings.priced_cluster(3, 60)))

@@ -1,9 +1,17 @@
+import random
+
 import pytest
 
 import scheduling
 from scheduling.api.questions import SAVINGS_SHARES, combine_savings, optimize_share
+from scheduling.planning.savings.answer import Ask
+from scheduling.planning.savings.problem import Problem
+from scheduling.planning.savings.survival import survival_of
+from scheduling.planning.shape_comparison import parse_shape
+from scheduling.simulation import Simulation
 from tests.builders import (
     HOST,
+    ZONE,
     daemon_set,
     deployment,
     manifest,
@@ -282,6 +290,24 @@ def test_each_freedom_has_objects_that_give_its_cost_and_shares_give_the_same():
     )
 
 
+@pytest.mark.parametrize("seed", [1, 2, 4, 5])
+def test_the_price_of_isolation_is_what_a_search_without_the_fence_saves(seed):
+    chance = random.Random(seed)
+    stranger, member = (
+        (name, chance.randint(1, 6), f"{chance.choice((200, 500, 900, 1500))}m", "1Gi")
+        for name in ("web", "api")
+    )
+    survive, both = chance.choice(("none", "node", "zone")), [AGENT, deployment(*stranger)]
+    fenced = [*group("pay-1", 4, {"pool": "pay"}, taints=[FENCE]), deployment(*member, **PAY)]
+    objects = [*group("general", 4), *fenced, *both]
+    apart = optimize(objects, survive=survive)
+    together = optimize([*group("general", 8), deployment(*member), *both], survive=survive)
+    share = optimize_share(objects, SAVINGS_SHARES.index("isolation"), (), SHAPES, survive)
+    [price] = share["isolation"]
+    assert price["monthly"] >= apart["lower_bound"] - together["monthly"] - 0.02
+    assert price["monthly"] <= apart["monthly"] - together["lower_bound"] + 0.02
+
+
 def test_it_stops_with_its_best_answer_so_far(monkeypatch):
     now, seen = [0.0], []
 
@@ -311,3 +337,20 @@ def test_it_stops_with_its_best_answer_so_far(monkeypatch):
 def test_a_bad_question_is_refused(options, message):
     with pytest.raises(scheduling.InputError, match=message):
         scheduling.optimize([*group("general", 2), web(2)], **options)
+
+
+def test_pools_whose_pods_follow_each_other_are_tried_together():
+    """Wherever the scheduler puts the database afresh, its followers must fit in that zone."""
+    near = {"labelSelector": {"matchLabels": {"app": "db"}}, "topologyKey": ZONE}
+    follows = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [near]}}
+    objects = [
+        *group("general", 4),
+        *group("pay-1", 4, {"pool": "pay"}, taints=[FENCE]),
+        deployment("db", 1, "900m", "1Gi"),
+        deployment("api", 6, "900m", "1Gi", affinity=follows, **PAY),
+    ]
+    cluster = Simulation(objects).cluster
+    ask, tick = Ask(shapes=tuple(map(parse_shape, SHAPES))), lambda: None
+    [(_, needs)] = Problem(cluster, ask, survival_of(cluster, ask, tick), tick).parts()
+    assert len(needs) == 7
+    assert report(objects, optimize(objects))["pending"] == []

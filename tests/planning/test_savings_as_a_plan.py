@@ -168,7 +168,10 @@ def test_a_node_pool_differs_by_what_it_means_and_its_patch_has_no_more():
 def test_what_karpenter_does_unaided_takes_no_edit_and_what_stops_it_is_named():
     rest = [*launched(*["c6a.large"] * 3), workload("Deployment", "web", 3, "500m", "900Mi")]
     found = scheduling.optimize([auto("c6a.large"), *rest], extras=False, seconds=600)
-    assert (found["objects"], found["unaided"]) == ([], ["Karpenter"])
+    laid = [auto("c6a.large"), *rest, *found["objects"]]
+    assert found["unaided"] == ["Karpenter"]
+    assert scheduling.simulate(laid).to_dict()["cost"]["monthly"] == found["monthly"]
+    assert scheduling.steps(laid)["steps"] == []
     assert found["monthly"] == scheduling.consolidation([auto("c6a.large"), *rest])["monthly"]
     assert "There is nothing to edit: Karpenter will" in found["headline"]
 

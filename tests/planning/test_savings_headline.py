@@ -6,7 +6,7 @@ import scheduling
 from scheduling.api.questions import spend
 from scheduling.planning.savings.document import table
 from tests.builders import deployment, node, own, running
-from tests.planning.test_savings import AGENT, FENCE, GROUP, PAY, TYPE, group, optimize, web
+from tests.planning.test_savings import AGENT, FENCE, GROUP, PAY, TYPE, ZONES, group, optimize, web
 
 
 def new_pool(count=2):
@@ -59,7 +59,9 @@ def test_nodes_that_the_plan_removes_are_still_paid_for(pools):
 
 def test_nodes_that_do_not_pass_are_not_the_least_possible():
     found = optimize(overfull())
-    assert found["headline"].startswith("Today's nodes do not pass: ReplicaSet/default/dns would")
+    assert found["headline"].startswith("Nothing cheaper was found than today's ")
+    assert "nodes of full do not pass the checks: ReplicaSet/default/dns would" in found["headline"]
+    assert not found["passes"]
     assert "request 200% of its CPU" in found["headline"]
     assert (found["kept_failing"], found["gap"]) == (["full"], None)
 
@@ -69,6 +71,18 @@ def test_a_saving_elsewhere_does_not_hide_a_pool_that_does_not_pass():
     assert found["saving"] > 0
     assert "That keeps today's nodes of full, which do not pass" in found["headline"]
     assert "least possible" not in found["headline"]
+
+
+def test_a_burstable_pool_is_not_called_the_cheapest_while_its_kin_are_untried():
+    labels = {GROUP: "small", TYPE: "t3.medium", "kubernetes.io/arch": "amd64"}
+    objects = [node("n", "1930m", "3Gi", zone=ZONES[0], labels=labels), deployment("app", 1, "1")]
+    found = optimize(objects, shapes=())
+    assert found["headline"].startswith("Nothing cheaper was found")
+    assert found["headline"].endswith("were not tried for small: name them as shapes.")
+    named = optimize(objects, shapes=["t3.small"])
+    assert named["saving"] > 0
+    assert "not tried" not in named["headline"]
+    assert named["baselines"][0]["nodes"] == ["small: 1 t3.small"]
 
 
 def test_a_workload_that_requests_nothing_bears_its_pool():

@@ -90,7 +90,7 @@ def choose_savings(request: HttpRequest, question_id: UUID) -> HttpResponse:
     options: dict[str, Mapping[str, Any]] = {"": found}
     options |= {each["name"]: each for each in found["freedoms"]}
     chosen = options.get(request.POST.get("freedom", ""))
-    if chosen is None or not chosen["objects"]:
+    if chosen is None or not chosen["objects"] or chosen.get("unaided"):
         raise Http404
     summary = f"Change the pools to cost {chosen['monthly']:,.2f} {found['currency']} a month"
     summary += f" ({chosen['title']})" if "title" in chosen else ""

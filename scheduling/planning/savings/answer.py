@@ -47,6 +47,7 @@ class Baseline(TypedDict):
     monthly: float | None  # None if none was found
     passes: bool  # the same checks as the answer
     why: str | None  # if it does not
+    nodes: list[str]  # for the single types, as in "general: 3 m5.large"
 
 
 class Freedom(TypedDict):
@@ -73,7 +74,7 @@ class Savings(Answer, Priced):
     gap: float | None  # by what percentage `monthly` is above `lower_bound`
     kept_failing: list[str]  # pools that do not pass, and stay as they are; `gap` is then None
     without_requests: list[str]  # the pools' workloads that request neither CPU nor memory
-    passes: bool  # False if nothing was found that does what was asked
+    passes: bool  # False if any pool, as the answer leaves it, fails its checks
     finished: bool  # False if time ran out, so that another run may give another answer
     unpriced_nodes: int
     trials: int
@@ -82,7 +83,7 @@ class Savings(Answer, Priced):
     freedoms: list[Freedom]  # those that save more, the most first
     isolation: list[IsolationPrice]
     spend: Spend
-    objects: list[Object]  # edits to the plan; none if nothing is cheaper, or none is needed
+    objects: list[Object]  # edits to the plan, or the what-if of `unaided`; none if no saving
     unaided: list[str]  # the autoscalers that get there by consolidating, with no edit
     blockers: list[str] | None  # of the steps for `objects`; None if time ran out before those
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from scheduling.cluster.autoscalers.shrinking import shrunk
@@ -17,8 +18,14 @@ _OFF = ("never", "policy")  # why a NodePool is not consolidated, whatever its n
 
 def single_type(run: Optimizing) -> Baseline:
     """Pools that no search changes count as they are."""
-    more = sum(each.cheapest_single() - each.part.cost(each.part.today) for each in run.searches)
-    found = bool(run.searches) and math.isfinite(more)
+    singles = {search.part: search.cheapest_single() for search in run.searches}
+    layouts = {part: layout for part, layout in singles.items() if layout is not None}
+    found = bool(singles) and len(layouts) == len(singles)
+    more = sum(part.cost(layout) - part.cost(part.today) for part, layout in layouts.items())
+    counts = Counter[tuple[str, str]]()
+    for part, layout in layouts.items() if found else ():
+        for kind, columns in part.of_kind.items():
+            counts[kind.target.name, kind.name] += int(layout[columns].sum())
     monthly = round(run.before + more, 2)
     # A report rounds each pool's cost, so the answer's own nodes may come to other cents here.
     if math.isclose(monthly, run.monthly, abs_tol=0.01 * len(run.asked)):
@@ -29,6 +36,7 @@ def single_type(run: Optimizing) -> Baseline:
         "monthly": monthly if found else None,
         "passes": found,
         "why": None if found else "none was found",
+        "nodes": [f"{pool}: {count} {kind}" for (pool, kind), count in counts.items() if count],
     }
 
 
@@ -50,6 +58,7 @@ def tried(run: Optimizing, launching: Launching | None) -> Iterator[Baseline]:
             "monthly": monthly,
             "passes": not failure,
             "why": failure.why if failure else None,
+            "nodes": [],
         }
     judges = launching.judges if launching else [search.judge for search in run.searches]
     for judge in judges:
@@ -60,6 +69,11 @@ def tried(run: Optimizing, launching: Launching | None) -> Iterator[Baseline]:
 
 
 def today(run: Optimizing, why: str | None) -> Baseline:
-    monthly = round(run.before, 2) or None
-    title = start_title(run.planned)
-    return {"name": "today", "title": title, "monthly": monthly, "passes": not why, "why": why}
+    return {
+        "name": "today",
+        "title": start_title(run.planned),
+        "monthly": round(run.before, 2) or None,
+        "passes": not why,
+        "why": why,
+        "nodes": [],
+    }

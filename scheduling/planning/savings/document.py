@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from scheduling.cluster import gaps
 from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.costs import monthly_cost, unpriced
+from scheduling.manifests.changes import scenario_of
+from scheduling.model.changes import Consolidate
 from scheduling.model.findings import listing, plural
 from scheduling.model.groups import SPOT
 from scheduling.model.nodes import Node
@@ -21,7 +23,7 @@ from scheduling.planning.asking import Table, answer, priced
 from scheduling.planning.savings.answer import Baseline, NodeCount, PoolSavings, Savings
 from scheduling.planning.savings.headline import against_live, headline, start_title
 from scheduling.planning.savings.judge import owners_in
-from scheduling.planning.savings.kinds import bought_as
+from scheduling.planning.savings.kinds import bought_as, bursts
 from scheduling.planning.savings.optimizing import Optimizing, cost_of
 from scheduling.planning.savings.targets import Target, is_agent
 from scheduling.planning.savings.trials import MOST_LOSSES, Failure
@@ -72,7 +74,7 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
         "gap": gap,
         "kept_failing": list(kept),
         "without_requests": unsized.neither,
-        "passes": not (failed or unjudged),
+        "passes": not (failed or unjudged or kept),
         "finished": not run.clock.cut_short,
         "unpriced_nodes": lacking,
         "trials": run.further_trials + sum(len(search.tried) for search in run.searches),
@@ -81,11 +83,12 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
         "freedoms": [],
         "isolation": [],
         "spend": spend,
-        "objects": run.objects,
+        "objects": [scenario_of(Consolidate(False))] if run.unaided else run.objects,
         "unaided": run.unaided,
         "blockers": run.blockers if run.objects else [],
     }
-    found["headline"] = headline(found, "" if failed else _why_it_fails(run, kept or failing))
+    why = "" if failed else _why_it_fails(run, kept or failing)
+    found["headline"] = headline(found, why, [] if run.ask.shapes else _bursting(pools))
     if found["blockers"]:
         found["headline"] += f" The steps to it are blocked. {found['blockers'][0]}"
     if unjudged:
@@ -107,6 +110,11 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
 
 def _nodes(target: Target) -> list[Node]:
     return target.nodes
+
+
+def _bursting(pools: list[PoolSavings]) -> list[str]:
+    searched = (pool for pool in pools if not pool["left_alone"])
+    return [p["name"] for p in searched if any(bursts(c["instance_type"]) for c in p["after"])]
 
 
 def _live_cost(run: Optimizing, was: float | None) -> float | None:
@@ -245,7 +253,7 @@ def _assumptions(run: Optimizing) -> Iterator[str]:
             "The least possible counts changes to those pools too."
         )
     if run.unaided:
-        yield "Other commands show today's nodes. `poolplanner consolidate` shows which will go."
+        yield "Its `objects` are a what-if. `poolplanner consolidate` shows which nodes will go."
     for name, why in run.held_back.items():
         yield f"{why} Change that, and Karpenter may find cheaper nodes for {name} by itself."
 
@@ -295,10 +303,12 @@ def as_document(found: Savings) -> Document:
             for each in found["freedoms"]
         ],
         "The price of isolation": [
-            f"- {each['pool']}: about {amount(each['monthly'])}" for each in found["isolation"]
+            f"- {each['pool']}: {amount(each['monthly'])}, with a perfect scheduler"
+            for each in found["isolation"]
         ],
         "Beside it": [
             f"- {each['title']}: {amount(each['monthly'])}"
+            + f" ({'; '.join(each['nodes'])})" * bool(each["nodes"])
             + ("" if each["passes"] else f", but {each['why']}")
             for each in found["baselines"]
             if each["monthly"] is not None

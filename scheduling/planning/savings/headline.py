@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from scheduling.model.findings import listing
 from scheduling.planning.savings.answer import Savings
@@ -17,8 +18,11 @@ def _whole(amount: float) -> str:
     return f"{amount:,.0f}" if amount >= 100 else f"{amount:,.2f}"
 
 
-def headline(found: Savings, failure: str) -> str:
-    """`failure` is why the nodes that the search starts from do not pass, if they do not."""
+def headline(found: Savings, failure: str, bursting: Sequence[str] = ()) -> str:
+    """`failure` is why the nodes that the search starts from do not pass, if they do not.
+
+    The `bursting` pools keep a burstable type, and no other such type was tried.
+    """
     was, monthly, gap = found["monthly_before"], found["monthly"], found["gap"]
     if monthly is None:
         return "No node has a price, so nothing can be saved yet. Give your prices."
@@ -28,27 +32,30 @@ def headline(found: Savings, failure: str) -> str:
     cost = f"{_whole(monthly)} {unit} a month"
     whose = "the plan's" if found["planned"] else "today's"
     late = " Time ran out." * (not found["finished"] and gap != 0)
+    untried = (
+        f" Other burstable types were not tried for {listing(bursting)}: name them as shapes."
+    ) * bool(bursting)
     if not failure and all(pool["left_alone"] for pool in found["pools"]):
         stays = f"{whose} cost" if found["planned"] else "the cost"
         return f"No pool can be changed, so {stays} stays at {cost}."
     nodes = f"{whose.capitalize()} nodes"
-    if not (found["objects"] or found["unaided"]):
-        if failure:
-            none = f"They cost {cost}, and nothing cheaper was found that passes."
-            return f"{nodes} do not pass: {failure}. {none}{late}"
-        start = "Nothing is cheaper" if gap == 0 else "Nothing cheaper was found"
-        return f"{start} than {whose} {cost}{near if gap else ''}.{late}"
+    kept = listing(found["kept_failing"])
+    if not found["objects"]:
+        start = "Nothing is cheaper" if gap == 0 and not untried else "Nothing cheaper was found"
+        fails = f" {nodes} of {kept} do not pass the checks: {failure}." * bool(failure)
+        return f"{start} than {whose} {cost}{near if gap else ''}.{fails}{untried}{late}"
     start = "" if was is None else f"From {whose} " * found["planned"] + f"{_whole(was)} to "
     sentences = [f"{start}{cost}{near}."]
     if who := listing(found["unaided"]):
         sentences.append(f"There is nothing to edit: {who} will consolidate to that.")
-    if kept := listing(found["kept_failing"]):
-        sentences.append(f"That keeps {whose} nodes of {kept}, which do not pass: {failure}.")
+    if kept:
+        keeps = f"That keeps {whose} nodes of {kept}"
+        sentences.append(f"{keeps}, which do not pass the checks: {failure}.")
     elif failure:
-        sentences.append(f"{nodes} do not pass: {failure}.")
+        sentences.append(f"{nodes} do not pass the checks: {failure}.")
     elif was is not None and monthly > was:
         sentences.append(f"{nodes} fall short of what is asked.")
-    return " ".join(sentences)
+    return " ".join(sentences) + untried
 
 
 def against_live(found: Savings) -> str:

@@ -12,12 +12,15 @@ from scheduling.cluster.settling import settle
 from scheduling.model.nodes import Node
 from scheduling.model.pods import Pod
 from scheduling.model.selectors import HOSTNAME
+from scheduling.model.source import Object
+from scheduling.planning.savings.board import Sharing, digest
 from scheduling.planning.savings.edits import groups_for
 from scheduling.planning.savings.part import Layout, Part
 from scheduling.planning.savings.problem import without_claims
 from scheduling.planning.savings.targets import Target, is_agent
 from scheduling.planning.savings.trials import (
     Failure,
+    Laid,
     Need,
     Trial,
     add_static_pods,
@@ -72,17 +75,23 @@ def owners_in(laid: Cluster, targets: Sequence[Target]) -> dict[str, Target]:
 
 class Judge:
     def __init__(
-        self, part: Part, today: Today, tick: Callable[[], None], spared: Container[str] = ()
+        self,
+        part: Part,
+        today: Today,
+        tick: Callable[[], None],
+        spared: Container[str] = (),
+        sharing: Sharing | None = None,
     ) -> None:
         """The pools that are `spared` keep their pods in every trial."""
         self.part, self.problem, self.today, self._tick = part, part.problem, today, tick
+        self._sharing = sharing
         self.members = {column.target for column in part.columns}
         self._prepare([need for need in part.needs if need.home.name not in spared])
         if any(need.home not in part.targets for need in self.trial.needs):
             self._spare_those_left_alone()
 
     def _prepare(self, needs: list[Need]) -> None:
-        self.trial = Trial(needs, self._tick)
+        self.trial = Trial(needs, self._tick, self._sharing)
         self._empty = stripped(self.problem.cluster, (n.pod for n in needs if not n.extra))
         self._mark(self._empty, self.problem.owner)
 
@@ -116,10 +125,16 @@ class Judge:
             add_static_pods(cluster, nodes, self.problem.static[target])
         settle(cluster)
         scope = {n.name for own in (*added.values(), *(t.nodes for t in self.members)) for n in own}
-        return self.trial.failure(cluster, scope)
+        new = [(n.name, n.labels, n.allocatable) for own in added.values() for n in own]
+        return self.trial.failure(cluster, scope, digest(new, sorted(gone), sorted(scope)))
 
-    def laid(self, laid: Simulation, growing: bool = False) -> Failure | None:
-        """`laid` has the answer's objects over the input. Karpenter may be `growing` its pools."""
+    def laid(
+        self, laid: Simulation, growing: bool = False, objects: Sequence[Object] = ()
+    ) -> Failure | None:
+        """`laid` has the answer's objects over the input. Karpenter may be `growing` its pools.
+
+        Other workers share in the trials only if the `objects` are given.
+        """
         if failure := self.today.harm(laid):
             return failure
         cluster, needs = laid.cluster, self.trial.needs
@@ -143,7 +158,8 @@ class Judge:
             trial = Trial([replace(need, sides=None) for need in needs], self._tick)
             for each in (as_it_is, empty):
                 each.pools.allow_growth(True)
-        return trial.losses(as_it_is, scope, moved) or trial.failure(empty, scope, pods)
+        name = digest(objects, sorted(scope)) if objects else None
+        return trial.failure(empty, scope, name, Laid(as_it_is, moved, pods))
 
     def _late(self, cluster: Cluster, needed: Container[int]) -> list[Pod]:
         """Pods that were Pending and have found room. None is owed to them."""

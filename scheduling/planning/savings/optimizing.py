@@ -13,6 +13,7 @@ from scheduling.model.errors import InputError
 from scheduling.model.nodes import Node
 from scheduling.model.source import Object
 from scheduling.planning.savings.answer import Ask
+from scheduling.planning.savings.board import Sharing
 from scheduling.planning.savings.clock import Clock, OutOfTime
 from scheduling.planning.savings.edits import Groups, groups_for, objects_for
 from scheduling.planning.savings.judge import Judge, Today
@@ -39,10 +40,11 @@ class Optimizing:
         clock: Clock,
         granted: Sequence[Object] = (),
         improved: Callable[[Optimizing], None] = lambda _: None,
+        sharing: Sharing | None = None,
     ) -> None:
         """`granted` are a freedom's own edits. Raises InputError."""
         self.given, self.ask, self.clock, self._improved = simulation, ask, clock, improved
-        self.granted = list(granted)
+        self.granted, self.sharing = list(granted), sharing
         self.targets = targets_of(simulation.cluster, ask)
         self.asked = [t for t in self.targets if t.name in ask.pools or not ask.pools]
         self.before = cost_of(simulation.cluster, [n for t in self.asked for n in t.nodes])
@@ -139,7 +141,7 @@ class Optimizing:
         )
         found = []
         for columns, needs in problem.parts():
-            judge = Judge(Part(problem, columns, needs), self.today, clock.tick, full)
+            judge = Judge(Part(problem, columns, needs), self.today, clock.tick, full, self.sharing)
             found.append(Search(judge, clock, self._confirm, thorough=False))
             found[-1].ceiling = judge.part.cost(judge.part.today)
         self.searches = [*(each for each in self.searches if each is not search), *found]
@@ -164,7 +166,8 @@ class Optimizing:
         self.left_alone |= dict.fromkeys(unused, "no pod of the input could run in it")
         for columns, needs in self.problem.parts():
             part = Part(self.problem, columns, needs)
-            search = Search(Judge(part, self.today, clock.tick), clock, self._confirm, thorough)
+            judge = Judge(part, self.today, clock.tick, sharing=self.sharing)
+            search = Search(judge, clock, self._confirm, thorough)
             search.ceiling = part.cost(part.today)
             self.searches.append(search)
             if self._asks_more(part):
@@ -194,7 +197,7 @@ class Optimizing:
             laid = self.given.then([*self.granted, *objects], self.clock.watch)
         except InputError as error:
             return Failure(f"its edits would be refused: {error}")
-        if failure := search.judge.laid(laid):
+        if failure := search.judge.laid(laid, objects=objects):
             return failure
         nodes = laid.cluster.state.nodes()
         if unpriced(

@@ -1,6 +1,7 @@
 """A cluster as the search sees it: pods that need a place, and columns of nodes that may give one.
 
-Pools that could take each other's pods form one part, and parts are solved apart.
+Pools that could take each other's pods, or whose pods mind where the other's are, form one part.
+Parts are solved apart.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from scheduling.model.groups import SPOT
 from scheduling.model.nodes import Node
 from scheduling.model.pods import Pod, PodTemplate
 from scheduling.model.resources import CPU, MEMORY, PODS
-from scheduling.model.selectors import ARCH, HOSTNAME
+from scheduling.model.selectors import ARCH, HOSTNAME, PodQuery
 from scheduling.planning.savings.answer import Ask
 from scheduling.planning.savings.kinds import Kind, Zone, bought_as, kinds_of
 from scheduling.planning.savings.survival import Survival, keeps_apart_by, tied_subjects
@@ -314,8 +315,14 @@ class Problem:
     def _linked(self) -> list[frozenset[Target]]:
         rows = np.array([column.row for column in self.columns], int)
         linked = {target: {target} for target in self.targets}
-        for template, home in dict.fromkeys((n.pod.template, n.home) for n in self.needs):
+        matcher, homes = self.cluster.state.matcher, defaultdict[int, set[Target]](set)
+        pods = dict.fromkeys((n.pod.template, n.home) for n in self.needs)
+        for template, home in pods:
+            homes[matcher.label_set(template)].add(home)
+        for template, home in pods:
             hosts = {self.columns[i].target for i in self.reach(template).fits[rows].nonzero()[0]}
+            for search in map(matcher.search, _minded_across_nodes(template)):
+                hosts = hosts.union(*(homes[each] for each in matcher.label_sets_of[search]))
             if not hosts <= linked[home]:
                 joined = linked[home].union(*map(linked.__getitem__, hosts))
                 linked |= dict.fromkeys(joined, joined)
@@ -331,6 +338,15 @@ class Problem:
 
 def without_claims(pod: PodTemplate) -> PodTemplate:
     return replace(pod, claims=()) if pod.claims else pod
+
+
+def _minded_across_nodes(pod: PodTemplate) -> Iterator[PodQuery]:
+    """The pods whose places, even on another pool's nodes, decide where this one may go."""
+    terms = (*pod.affinity, *pod.anti_affinity)
+    yield from (term.query for term in terms if term.topology_key != HOSTNAME)
+    for rule in pod.spread:
+        if rule.hard and rule.selector and rule.selector.requirements:
+            yield PodQuery(rule.selector, (pod.namespace,))
 
 
 def _keys(pod: PodTemplate) -> Iterator[str]:

@@ -17,6 +17,7 @@ from scheduling.planning.asking import Given, Progress, simulation_of
 from scheduling.planning.runbook.planner import steps
 from scheduling.planning.savings import baselines
 from scheduling.planning.savings.answer import Ask, Baseline, FreedomName, Savings, Share
+from scheduling.planning.savings.board import Board, Sharing
 from scheduling.planning.savings.clock import Clock, OutOfTime
 from scheduling.planning.savings.document import savings
 from scheduling.planning.savings.freedoms import FREEDOMS, granting
@@ -76,11 +77,35 @@ def optimize_share(
     seconds: float = SECONDS,
     progress: Progress = None,
     best_so_far: BestSoFar = None,
+    board: Board | None = None,
 ) -> Share:
-    """One of `SHARES`, which stops after `seconds` of its own. None depends on another."""
+    """One of `SHARES`, which stops after `seconds` of its own. None depends on another.
+
+    The answer's trials are shared with whoever calls `share_trials` with the same `board`.
+    """
     ask, clock = _ask(pools, shapes, survive, margin, seconds), Clock(seconds, progress)
     simulation = simulation_of(given).without_what_ifs()
-    return _share(simulation, ask, SHARES[position], clock, best_so_far)
+    return _share(simulation, ask, SHARES[position], clock, best_so_far, board)
+
+
+@collecting_seldom()
+def share_trials(
+    given: Given,
+    board: Board,
+    pools: Sequence[str] = (),
+    shapes: Sequence[Object | str] = (),
+    survive: Survive | None = None,
+    *,
+    margin: int | None = None,
+    seconds: float = SECONDS,
+    progress: Progress = None,
+) -> None:
+    """Do trials for the answer's search, until that has ended."""
+    ask, clock = _ask(pools, shapes, survive, margin, seconds), Clock(seconds, progress)
+    sharing = Sharing(board, helping=True)
+    with suppress(OutOfTime):
+        sharing.check_ended()
+        Optimizing(simulation_of(given).without_what_ifs(), ask, clock, sharing=sharing).run()
 
 
 def combine(shares: Iterable[Share]) -> Savings:
@@ -124,10 +149,17 @@ def _ask(
     return Ask(tuple(dict.fromkeys(names)), stated, survive, margin)
 
 
-def _share(simulation: Simulation, ask: Ask, name: str, clock: Clock, best: BestSoFar) -> Share:
+def _share(
+    simulation: Simulation,
+    ask: Ask,
+    name: str,
+    clock: Clock,
+    best: BestSoFar,
+    board: Board | None = None,
+) -> Share:
     share: Share = {}
     if name == "answer":
-        share["answer"] = _answer(simulation, ask, clock, best)
+        share["answer"] = _answer(simulation, ask, clock, best, board)
     with suppress(OutOfTime):
         if name == "isolation":
             clock.tick()
@@ -146,6 +178,8 @@ def _search(run: Optimizing) -> Launching | None:
     clock.end -= clock.left * (0.5 if launched else 0 if run.ask.freedom else _FOR_THE_STEPS)
     run.run()
     clock.end = end
+    if run.sharing:
+        run.sharing.end()
     with suppress(OutOfTime):
         if launched and run.searched:
             launching = Launching(run)
@@ -155,10 +189,12 @@ def _search(run: Optimizing) -> Launching | None:
     return launching
 
 
-def _answer(simulation: Simulation, ask: Ask, clock: Clock, best: BestSoFar) -> Savings:
-    today = spend(simulation)
+def _answer(
+    simulation: Simulation, ask: Ask, clock: Clock, best: BestSoFar, board: Board | None
+) -> Savings:
+    today, sharing = spend(simulation), Sharing(board) if board else None
     run = Optimizing(
-        simulation, ask, clock, (), lambda r: best(savings(r, today)) if best else None
+        simulation, ask, clock, (), lambda r: best(savings(r, today)) if best else None, sharing
     )
     launching = _search(run)
     found: list[Baseline] = [baselines.single_type(run)]

@@ -67,24 +67,29 @@ class Search:
     def confirm(self) -> None:
         """The cheapest layout that has passed as a sketch, or else the next."""
         self._passed.sort(key=lambda layout: (-self.part.cost(layout), -self._groups(layout)))
+        attempt = 0
         while self._passed and self._improves(layout := self._passed.pop()):
+            if self.tried[layout.tobytes()]:
+                continue
             start = time.monotonic()
             failure = self._confirm(self, layout)
             self._confirming = time.monotonic() - start
             if failure:
                 self.tried[layout.tobytes()] = self.last_failure = failure
-                self._passed += (
-                    [] if self.best is not None else self._repair(layout, MOST_TYPES, self.ceiling)
-                )
+                if self.best is None:
+                    self._passed += self._repair(layout, MOST_TYPES, self.ceiling, attempt)
+                    attempt += 1
             else:
                 self.best, self.ceiling = layout, self.part.cost(layout)
-        self.single = self.cheapest_single()
+        single = self.cheapest_single()
+        self.single = math.inf if single is None else self.part.cost(single)
 
-    def cheapest_single(self) -> float:
+    def cheapest_single(self) -> Layout | None:
         """A sketch that costs less than the answer is one that there was no time to confirm."""
         sound = (np.frombuffer(key, int) for key, failure in self.tried.items() if not failure)
-        costs = (self.part.cost(layout) for layout in sound if self.types(layout) <= 1)
-        return min((cost for cost in costs if cost >= self.ceiling - 0.005), default=math.inf)
+        singles = (layout for layout in sound if self.types(layout) <= 1)
+        known = (layout for layout in singles if self.part.cost(layout) >= self.ceiling - 0.005)
+        return min(known, key=self.part.cost, default=None)
 
     def _improves(self, layout: Layout) -> bool:
         if self.part.cost(layout) < self.ceiling - 0.005:
@@ -190,9 +195,9 @@ class Search:
             return []
         return self._repair(solved.layout, guess.types, self.ceiling * 1.25)
 
-    def _repair(self, layout: Layout, types: int, most: float) -> list[Layout]:
+    def _repair(self, layout: Layout, types: int, most: float, first: int = 0) -> list[Layout]:
         """Add nodes for the pods that a trial has left Pending, until none is."""
-        for attempt in range(_REPAIRS):
+        for attempt in range(first, _REPAIRS):
             if self.part.cost(layout) > most or self.types(layout) > types:
                 break
             if not (failure := self.failure(layout)):

@@ -9,6 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from scheduling.cluster.budgets import Budgets
@@ -21,6 +22,7 @@ from scheduling.model.nodes import Node
 from scheduling.model.pods import Pod, PodTemplate
 from scheduling.model.resources import CPU, MEMORY
 from scheduling.model.selectors import Requirement, Selector
+from scheduling.planning.savings.board import Sharing, Verdict, digest
 from scheduling.planning.savings.targets import Target
 from scheduling.scheduler.cycle import Cycle
 from scheduling.supply.machines import instance_type_of
@@ -53,6 +55,14 @@ class Failure(NamedTuple):
     needs: Sequence[Need] = ()
     zones: frozenset[str | None] = frozenset()  # where a further node could take the first
     kept: bool = False
+
+
+class Laid(NamedTuple):
+    """An answer's very objects, laid over the input."""
+
+    as_it_is: Cluster
+    needs: dict[int, Need]  # by their pods' ids there
+    pods: Sequence[Pod]  # that stand for the needs' own
 
 
 def stripped(cluster: Cluster, pods: Iterable[Pod] = ()) -> Cluster:
@@ -145,35 +155,78 @@ def orders_for(needs: Sequence[Need]) -> list[Order]:
 class Trial:
     """Judges clusters from which the needs' pods have been taken."""
 
-    def __init__(self, needs: Sequence[Need], tick: Callable[[], None]) -> None:
-        self.needs, self.orders, self._tick = needs, orders_for(needs), tick
+    def __init__(
+        self, needs: Sequence[Need], tick: Callable[[], None], sharing: Sharing | None = None
+    ) -> None:
+        self.needs, self.orders = needs, orders_for(needs)
+        self._clock_tick, self._sharing = tick, sharing
         self._brief = (
             2 + 2 * any(order.kept for order in self.orders) + 3 * (len(needs) <= MANY_PODS)
         )
         self._kept: dict[tuple[PodTemplate, tuple[str, ...]], PodTemplate] = {}
 
-    def failure(
-        self, empty: Cluster, scope: set[str], pods: Sequence[Pod] | None = None
-    ) -> Failure | None:
-        """`scope` names the nodes whose loss is tried. `pods` stand for the needs' own.
+    def _tick(self) -> None:
+        self._clock_tick()
+        if self._sharing:
+            self._sharing.tick()
 
-        Without them it is a sketch, which gets only the orders that have failed most lately.
+    def failure(
+        self, empty: Cluster, scope: set[str], name: str | None, laid: Laid | None = None
+    ) -> Failure | None:
+        """`scope` names the nodes whose loss is tried, and `name` tells `empty` from any other.
+
+        Unless it is `laid` it is a sketch, which gets only the orders that have failed most lately.
         """
-        brief = pods is None
-        for order in self.orders[: self._brief] if brief else self.orders:
-            cluster, needs, left = self.placed(empty, order, pods)
-            how = "in the input's order" if not order.seed else "in a shuffled order"
-            how += " and kept to today's kind of node" * order.kept
-            failure = _failure(cluster, left, f"placed afresh {how}", order.kept)
-            if not (
-                failure or order.kept or order.seed > (2 if len(self.needs) <= MANY_PODS else 0)
-            ):
-                failure = self.losses(cluster, scope, needs, brief)
-            if failure:  # The same order is the likeliest to fail the next candidate too.
-                self._brief += self.orders.index(order) >= self._brief
-                self.orders = [order, *(other for other in self.orders if other != order)]
-                return failure
-        return None
+        pods = laid.pods if laid else None
+        trials: dict[Order | None, Callable[[], Failure | None]] = {}
+        if laid:
+            trials[None] = partial(self.losses, laid.as_it_is, scope, laid.needs)
+        for order in self.orders if laid else self.orders[: self._brief]:
+            trials[order] = partial(self._in_order, empty, scope, order, pods)
+        failed, failure = self._first_failure(trials, name)
+        if failed:  # The same order is the likeliest to fail the next candidate too.
+            self._brief += self.orders.index(failed) >= self._brief
+            self.orders = [failed, *(other for other in self.orders if other != failed)]
+        return failure
+
+    def _in_order(
+        self, empty: Cluster, scope: set[str], order: Order, pods: Sequence[Pod] | None
+    ) -> Failure | None:
+        cluster, needs, left = self.placed(empty, order, pods)
+        how = "in the input's order" if not order.seed else "in a shuffled order"
+        how += " and kept to today's kind of node" * order.kept
+        failure = _failure(cluster, left, f"if all pods were placed afresh {how}", order.kept)
+        if failure or order.kept or order.seed > (2 if len(self.needs) <= MANY_PODS else 0):
+            return failure
+        return self.losses(cluster, scope, needs, brief=pods is None)
+
+    def _first_failure(
+        self, trials: dict[Order | None, Callable[[], Failure | None]], name: str | None
+    ) -> tuple[Order | None, Failure | None]:
+        if not (self._sharing and name):
+            failures = ((order, trial()) for order, trial in trials.items())
+            return next((each for each in failures if each[1]), (None, None))
+        named = {
+            digest(name, self._name, order): partial(self._verdict, trial)
+            for order, trial in trials.items()
+        }
+        if (found := self._sharing.first_failure(named)) is None:
+            return None, None
+        position, verdict = found
+        needs = [self.needs[index] for index in verdict["needs"]]
+        failure = Failure(verdict["why"], needs, frozenset(verdict["zones"]), verdict["kept"])
+        return list(trials)[position], failure
+
+    @cached_property
+    def _name(self) -> str:
+        return digest([(need.pod.key, need.extra) for need in self.needs])
+
+    def _verdict(self, trial: Callable[[], Failure | None]) -> Verdict:
+        if (failure := trial()) is None:
+            return {}
+        positions = {need: index for index, need in enumerate(self.needs)}
+        needs = [positions[need] for need in failure.needs]
+        return failure._asdict() | {"needs": needs, "zones": list(failure.zones)}
 
     def placed(
         self, empty: Cluster, order: Order, pods: Sequence[Pod] | None = None

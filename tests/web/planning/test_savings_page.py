@@ -1,12 +1,13 @@
 import re
+import uuid
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 import scheduling
-from poolplanner.jobs import searches
-from poolplanner.jobs.models import Job
+from poolplanner.jobs import searches, tasks
+from poolplanner.jobs.models import Job, Trial, Worker
 from poolplanner.planning import answers
 from poolplanner.scenarios.models import Question
 from scheduling.api.questions import right_size, spend
@@ -134,6 +135,27 @@ def test_the_shares_have_one_clock_between_them(client, run_of, monkeypatch):
     assert (allowed[0], sum(allowed)) == (8, pytest.approx(10))
 
 
+def test_another_worker_does_the_trials_of_a_large_cluster(client, run_of, queue, monkeypatch):
+    monkeypatch.setattr(answers, "SHARED_TRIAL_NODES", 3)
+    run, url = run_of(cluster()), f"optimize/{ASKED}"
+    for _ in range(2):
+        Worker.objects.create(id=uuid.uuid4(), queue="long", seen_at=timezone.now())
+    client.get(f"/api/v1/runs/{run.id}/{url}")
+    queue.deliver()
+    first, other, *_ = searches.shares_of(Question.objects.get(kind="optimize").id)
+
+    tasks.execute(str(other.id))
+    assert Trial.objects.exclude(verdict=b"").exists()
+    with monkeypatch.context() as patch:
+        patch.setattr("scheduling.planning.savings.trials.Trial._verdict", pytest.fail)
+        tasks.execute(str(first.id))
+    queue.drain()
+
+    found = client.get(f"/api/v1/runs/{run.id}/{url}").json()
+    assert found == scheduling.optimize(cluster(), (), ["m5.large", "m5.2xlarge"], "none")
+    assert not Trial.objects.exists()
+
+
 def test_time_in_the_queue_does_not_count_and_time_side_by_side_counts_once(db):
     search, now = Job.objects.create(kind="optimize"), timezone.now()
     for n, span in enumerate([(0, 10), (2, 5), (8, 12), (50, 53)]):
@@ -180,7 +202,7 @@ def test_a_plans_cost_is_shown_as_the_plans_beside_the_live_one(client, run_of):
 
 def test_nodes_that_do_not_pass_get_no_bound_and_a_warning_stands_once(client, run_of):
     page = text(plan(client, run_of(overfull()), f"savings/{ASKED}"))
-    assert "nodes do not pass" in page
+    assert "do not pass the checks" in page
     assert "Least possible" not in page
     assert "`" not in page
     assert page.count("The dump has no DaemonSets") == 1
