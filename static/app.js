@@ -61,17 +61,27 @@ document.addEventListener("htmx:responseError", (event) =>
   toast(event.detail.xhr.getResponseHeader("Outage") ?? `The server answered with error ${event.detail.xhr.status}.`),
 );
 
+function closeMenusBut(inUse) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(inUse)) menu.open = false;
+  }
+}
+
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-switch-theme]")) switchTheme();
-  for (const menu of document.querySelectorAll("details.menu[open]")) {
-    if (!menu.contains(event.target)) menu.open = false;
-  }
+  closeMenusBut(event.target);
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
-  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = false;
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (menu.contains(event.target)) menu.querySelector("summary").focus();
+    menu.open = false;
+  }
 });
+
+// A menu that Tab has left would cover the next stops.
+document.addEventListener("focusin", (event) => closeMenusBut(event.target));
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;

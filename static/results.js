@@ -25,6 +25,15 @@ panel.addEventListener("close", () => {
   panelBody.replaceChildren(); // which also ends its polling
 });
 
+// Tab may leave the panel, which makes way if it covers the new stop.
+document.addEventListener("focusin", ({ target }) => {
+  if (!panel.open || panel.contains(target) || !target.matches(":focus-visible")) return;
+  const { left, width } = target.getBoundingClientRect();
+  if (left + width / 2 < panel.offsetLeft) return;
+  select(undefined);
+  panel.close();
+});
+
 document.addEventListener("htmx:afterSwap", (event) => {
   if (event.target === panelBody) {
     document.getElementById("panel-page").href = event.detail.xhr.responseURL;
