@@ -57,7 +57,7 @@ class Once:
             return None
         if TOKEN not in request.POST:
             return None
-        digest, form = _digest(request), _signed(request.POST[TOKEN], request.path)
+        digest, form = _digest(request), form_of(request, request.path)
         while True:
             receipt, is_first = Receipt.objects.get_or_create({"form": form}, digest=digest)
             if is_first:
@@ -65,6 +65,11 @@ class Once:
                 return None
             if again := _repeat(request, digest):
                 return again
+
+
+def form_of(request: HttpRequest, action: str) -> str:
+    """Names one showing of the form that posts to this path, whatever it is filled with."""
+    return _signed(request.POST.get(TOKEN), action)
 
 
 def _signed(*parts: object) -> str:

@@ -59,7 +59,7 @@ RULES = {
         "scenarios",
         """sketch start edit details nodes manifests detach imported override changes run-changes
         change change-up change-down change-remove copy run delete add-part part part-yaml
-        remove-part""",
+        remove-part go-back""",
     ),
     **_each(
         _RESULT,

@@ -17,5 +17,5 @@ def save_snapshot(bulk: Bulk) -> Snapshot:
 
 def drop_unused_snapshots() -> None:
     """A new reference is copied, under its team's lock, from one that stands. So none is lost."""
-    unused = Snapshot.objects.filter(clusters=None, attachments=None, runs=None)
+    unused = Snapshot.objects.filter(clusters=None, attachments=None, runs=None, kept_rows=None)
     unused.filter(as_earlier=None, as_addition=None, held=None, audits=None).delete()

@@ -11,6 +11,7 @@ from poolplanner.jobs import tasks
 from poolplanner.pools.answers import DraftVerdict
 from poolplanner.pools.models import Draft
 from poolplanner.scenarios import services
+from poolplanner.scenarios.copies import copy_of
 from poolplanner.scenarios.models import Question, Run, Scenario
 from poolplanner.scenarios.plan import edit_plan
 from scheduling.api.objects import Manifest, Object, sanitize
@@ -71,7 +72,7 @@ def add_pools(scenario: Scenario, pools: list[Object]) -> Run:
 
 
 @transaction.atomic
-def fix_in_copy(scenario: Scenario, objects: list[Object], summary: str) -> Run:
-    copy = services.copy_without_run(scenario, scenario.name.removesuffix(_FIXED) + _FIXED)
+def fix_in_copy(run: Run, objects: list[Object], summary: str) -> Run:
+    copy = copy_of(run, run.scenario.name.removesuffix(_FIXED) + _FIXED)
     edit_plan(copy, objects, summary)
     return services.start_run(copy)

@@ -38,13 +38,13 @@ def change_cluster(cluster: Cluster, name: str, groups: list[NodeGroup]) -> None
     if name != stored.name:
         renamed: history.Touched = {"cluster": ({"name": stored.name}, {"name": name})}
         history.record(cluster.scenarios.all(), f"Renamed its cluster to {name}", "", renamed)
+    cluster.name, cluster.node_groups = name, groups
+    cluster.save(update_fields=["name", "node_groups"])
     if groups != stored.node_groups:
         cluster.scenarios.update(edited_at=timezone.now())
-        diff = history.difference(cluster.node_groups, groups)
-        what, touched = f"Changed the node groups of {cluster}", (cluster.node_groups, groups)
-        of_cluster = ({"nodes": cluster.node_groups}, {"nodes": groups})
+        diff = history.difference(stored.node_groups, groups)
+        what, touched = f"Changed the node groups of {stored}", (stored.node_groups, groups)
+        of_cluster = ({"nodes": stored.node_groups}, {"nodes": groups})
         history.record(
             cluster.scenarios.all(), what, diff, {"nodes": touched, "cluster": of_cluster}
         )
-    cluster.name, cluster.node_groups = name, groups
-    cluster.save(update_fields=["name", "node_groups"])

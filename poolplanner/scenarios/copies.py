@@ -34,8 +34,8 @@ def copy_of(source: Scenario | Run, name: str, left_out: Container[int] = ()) ->
         cluster=Cluster.objects.create(team_id=team, name=name, snapshot=snapshot, implicit=True),
     )
     when = f"{source.created_at:%-d %b %Y, %H:%M:%S %Z}"
-    history.record([copy], f"Copied it from the run of {scenario} on {when}")
     lay(copy, layer.parts, 0)
+    history.record([copy], f"Copied it from the run of {scenario} on {when}")
     return copy
 
 

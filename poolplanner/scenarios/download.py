@@ -8,15 +8,20 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from poolplanner.scenarios.assembly import assemble
-from poolplanner.scenarios.models import Scenario
+from poolplanner.scenarios.models import Run, RunInput, Scenario
 from scheduling.api.objects import Manifest, to_yaml
 
 _OBJECTS_PER_CHUNK = 200
 
 
-def yaml_response(scenario: Scenario) -> StreamingHttpResponse:
-    filename = f"{slugify(scenario.name.replace('.', '-'))[:80] or 'scenario'}.yaml"
-    objects = assemble(scenario).stream()
+def yaml_response(source: Scenario | Run) -> StreamingHttpResponse:
+    """Of a run, what it was given."""
+    if isinstance(source, Run):
+        scenario, when = source.scenario, f"-{source.created_at:%Y-%m-%d-%H%M%S}"
+        objects = RunInput.objects.get(run=source).stream()
+    else:
+        scenario, when, objects = source, "", assemble(source).stream()
+    filename = f"{slugify(scenario.name.replace('.', '-'))[:80] or 'scenario'}{when}.yaml"
     scenario.refresh_from_db()  # raises if it was deleted meanwhile, when only a part was read
     return StreamingHttpResponse(
         _chunks(objects),

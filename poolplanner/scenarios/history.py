@@ -11,6 +11,7 @@ from poolplanner.accounts.acting import Access, acting
 from poolplanner.common.columns import column_text, packed, unpacked
 from poolplanner.inventory.merging import Path, changed_fields
 from poolplanner.inventory.models import Part
+from poolplanner.scenarios.kept import keep
 from poolplanner.scenarios.models import Edit, Scenario
 from scheduling.api.reports import plural
 
@@ -23,9 +24,10 @@ Touched = dict[str, tuple[Any, Any]]  # by subject, what it was and what it is
 def record(
     scenarios: Iterable[Scenario], summary: str, diff: str = "", touched: Touched | None = None
 ) -> None:
+    """Call it once the change is made, since it keeps the version."""
     author = (acting.get() or Access()).author
     fields = {subject: changed_fields(*pair) for subject, pair in (touched or {}).items()}
-    Edit.objects.bulk_create(
+    edits = Edit.objects.bulk_create(
         Edit(
             scenario=each,
             author=author,
@@ -35,6 +37,8 @@ def record(
         )
         for each in scenarios
     )
+    for edit in edits:
+        keep(edit)
 
 
 def record_touched(scenario: Scenario, summary: str, touched: Touched) -> None:

@@ -14,7 +14,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from poolplanner.accounts.models import LINK_DAYS, Membership, OfATeam
+from poolplanner.accounts.models import LINK_DAYS, Membership, OfATeam, Receipt
 from poolplanner.common.columns import Record
 from poolplanner.inventory.contents import by_subject
 from poolplanner.inventory.models import NAME_LENGTH, Cluster, Snapshot
@@ -246,12 +246,38 @@ class Edit(models.Model):
     summary = models.TextField()
     diff = models.TextField(blank=True, help_text="Lines of YAML, marked with + and -.")
     fields = models.BinaryField(null=True, help_text="By object, the fields that it changed.")
+    is_version = models.BooleanField(default=False, help_text="The rows that it left are kept.")
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.summary
+
+
+class KeptRow(models.Model):
+    """A row of a scenario, as it stood from one edit until another."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="kept_rows")
+    digest = models.CharField(max_length=64)
+    content = models.BinaryField()
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="kept_rows")
+    since = models.PositiveBigIntegerField(help_text="The id of an edit.")
+    until = models.PositiveBigIntegerField(null=True, help_text="Null while it stands.")
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class SavedForm(models.Model):
+    """What a form saved, for when it is sent again after Back. It goes with the form's receipt."""
+
+    receipt = models.OneToOneField(Receipt, models.CASCADE, primary_key=True, related_name="+")
+    scenario = models.ForeignKey(Scenario, models.CASCADE, null=True, related_name="+")
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
 
 
 class PlanEdit(Record):

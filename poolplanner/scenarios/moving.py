@@ -56,7 +56,7 @@ def _move(scenarios: list[Scenario], old: Cluster | None, new: Cluster | None) -
     now: Snapshot | None = new.snapshot if new else None
     if scenarios and was != now:
         plan = plan_of(was, now) if was else None
-        files = _files_of(was) if was else set()
+        files = files_of(was) if was else set()
         for scenario in scenarios:
             take_out_rows(scenario, files)
             if plan:
@@ -68,6 +68,6 @@ def _move(scenarios: list[Scenario], old: Cluster | None, new: Cluster | None) -
         HeldDump.objects.filter(scenario__in=moved).update(cluster=new)
 
 
-def _files_of(snapshot: Snapshot) -> set[str | None]:
+def files_of(snapshot: Snapshot) -> set[str | None]:
     packed = snapshot.packed()
     return apart(partial(files_in, packed), len(packed))

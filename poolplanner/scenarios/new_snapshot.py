@@ -115,7 +115,7 @@ def _switch(
     for each in clusters:
         earlier = each.earlier.create(snapshot_id=each.snapshot_id)
         for scenario in each.scenarios.all():
-            for live in _take_out_live(scenario, files, snapshot):
+            for live in take_out_live(scenario, files, snapshot):
                 earlier.additions.create(scenario=scenario, snapshot=live)
         kept = list(each.earlier.values_list("id", flat=True)[:KEPT_SNAPSHOTS])
         each.earlier.exclude(id__in=kept).delete()
@@ -140,7 +140,7 @@ def take_out_rows(scenario: Scenario, files: set[str | None]) -> list[Manifest]:
     return dumped
 
 
-def _take_out_live(
+def take_out_live(
     scenario: Scenario, files: set[str | None], later: Snapshot | None
 ) -> list[Snapshot]:
     """Remove what it holds of the old dump in these files, and of dumps added as manifests."""

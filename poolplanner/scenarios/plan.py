@@ -47,13 +47,14 @@ def edit_plan(scenario: Scenario, objects: Iterable[Object], summary: str) -> Pl
         added += [obj for obj in now if obj not in was]
         touched[subject] = _store(part, now)
     mark_edited(scenario)
-    history.record_touched(scenario, summary, touched)
-    return PlanEdit.objects.create(
+    edit = PlanEdit.objects.create(
         scenario=scenario,
         summary=column_text(summary),
         replaced=pack(Input(replaced)),
         added=pack(Input(added)),
     )
+    history.record_touched(scenario, summary, touched)
+    return edit
 
 
 @transaction.atomic

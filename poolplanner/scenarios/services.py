@@ -54,14 +54,15 @@ def create_from_layer(
     """Save an upload as a scenario, and queue a run. With no cluster, its bulk becomes one."""
     name, cluster = name[:NAME_LENGTH], cluster and locked_cluster(cluster)
     scenario = Scenario.objects.create(name=name, description=description, cluster=cluster)
-    history.record([scenario], f"Started it on the cluster {cluster}" if cluster else "Created it")
     if cluster:
+        history.record([scenario], f"Started it on the cluster {cluster}")
         add_layer(scenario, layer)
     else:
         snapshot = save_snapshot(layer.bulk) if layer.bulk else None
         scenario.cluster = Cluster.objects.create(name=name, snapshot=snapshot, implicit=True)
         scenario.save(update_fields=["cluster"])
         lay(scenario, layer.parts, 0)
+        history.record([scenario], "Created it")
     start_run(scenario)
     if not cluster and layer.bulk and "Pod" in layer.bulk.counts:  # a dump, and not a sketch
         snapshot_arrived.send(Cluster, cluster=scenario.cluster)
@@ -91,7 +92,6 @@ def copy_without_run(scenario: Scenario, name: str) -> Scenario:
         description=scenario.description,
         cluster=scenario.cluster,
     )
-    history.record([copy], f"Copied it from {scenario}")
     Attachment.objects.bulk_create(
         Attachment(scenario=copy, snapshot_id=each.snapshot_id, layer=each.layer)
         for each in scenario.attachments.all()
@@ -102,6 +102,7 @@ def copy_without_run(scenario: Scenario, name: str) -> Scenario:
     for part in parts:
         part.id, part.scenario = uuid.uuid4(), copy
     insert(parts)
+    history.record([copy], f"Copied it from {scenario}")
     return copy
 
 
@@ -182,8 +183,8 @@ def remove(item: Part | Attachment) -> str:
     if isinstance(item, NodePool) and (released := release_workloads(item)):
         touched |= released
         summary += f", and what tied {listing(list(released))} to it"
-    history.record_touched(scenario, summary, touched)
     drop_spent_edits(scenario)
+    history.record_touched(scenario, summary, touched)
     drop_unused_snapshots()
     return summary
 

@@ -20,6 +20,7 @@ _of_scenario = [
         for way, by in (("up", -1), ("down", 1), ("remove", None))
     ),
     path("history/", lifecycle.history, name="history"),
+    path("history/back/", lifecycle.go_back, name="go-back"),
     path("links/", sharing.share, name="share"),
     path("links/<uuid:link_id>/revoke/", sharing.revoke, name="revoke-link"),
     path("copy/", lifecycle.copy, name="copy"),

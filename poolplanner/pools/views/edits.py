@@ -54,8 +54,8 @@ def undo(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
             plan.undo(edit)
             run = services.start_run(scenario)
     except plan.UndoError as error:
-        messages.error(request, error.cause)
-        return redirect(scenario)
+        messages.error(request, f"{error.cause} You can go back to a version before both.")
+        return redirect("scenarios:history", scenario.id)
     messages.success(request, f"Undone: {summary}")
     pool = request.POST.get("pool", "")
     if pool and scenario.nodepools.filter(name=storable(pool)).exists():

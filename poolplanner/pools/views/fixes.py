@@ -11,7 +11,7 @@ from poolplanner.pools import services
 from poolplanner.pools.answers import Fixes, FixesTogether
 from poolplanner.pools.git import offered_fixes
 from poolplanner.pools.models import VerdictRow
-from poolplanner.pools.views.common import download, pool_url, refuse_outdated, render_tab
+from poolplanner.pools.views.common import download, pool_url, render_tab
 from poolplanner.pools.views.edits import choose
 from poolplanner.results.views.frame import Page, htmx_target
 from poolplanner.scenarios.access import get_answered
@@ -68,10 +68,8 @@ def apply(request: HttpRequest, question_id: UUID, number: int) -> HttpResponse:
     summary = steps[0] if len(steps) == 1 else f"Fix all, with {len(steps):,} fixes"
     if "here" in request.POST:
         run = choose(request, question.run, fix["objects"], summary)
-    elif refuse_outdated(request, question.run):
-        run = None
     else:
-        run = services.fix_in_copy(question.run.scenario, fix["objects"], summary)
+        run = services.fix_in_copy(question.run, fix["objects"], summary)
     if run is None:
         return redirect(question.run.scenario)
     verdicts = VerdictRow.objects.filter(result__run=question.run)

@@ -72,7 +72,7 @@ ROUTES = [
         "/scenarios/{scenario}/",
         """manifests/{attachment}/remove/ changes/run/ changes/1/up/ changes/1/down/
         changes/1/remove/ copy/ run/ edit/workloads/{workload}/remove/ try/pack/ what-if/
-        design/{pool}/remove/ plan/undo/ links/{link}/revoke/""",
+        design/{pool}/remove/ plan/undo/ history/back/ links/{link}/revoke/""",
     ),
     *_under("shared", "GET", "/runs/{run}/", f"{_MOMENT} timeline/ timeline/0/ input/"),
     *_under("shared", "GET", "/runs/{run}/steps/1/", _MOMENT),
