@@ -19,7 +19,7 @@ _AT_ONCE = 500
 
 def keep(edit: Edit) -> None:
     """If the rows differ from those of the last version, the edit becomes a version."""
-    scenario = edit.scenario
+    scenario = Scenario(id=edit.scenario_id)  # with no rows that were fetched before the edit
     texts = (orjson.dumps(row, default=_as_text) for row in _rows(scenario))
     present = {hashlib.sha256(text).hexdigest(): text for text in texts}
     standing = dict(scenario.kept_rows.filter(until=None).values_list("digest", "id"))

@@ -21,6 +21,7 @@ from poolplanner.jobs.models import Queue
 from poolplanner.scenarios import history
 from poolplanner.scenarios.assembly import assemble, parts_of, snapshots_of
 from poolplanner.scenarios.clusters import change_cluster, locked_cluster, snapshot_arrived
+from poolplanner.scenarios.kept import keep
 from poolplanner.scenarios.models import SMALL_RUN, Attachment, Run, Scenario
 from poolplanner.scenarios.parts import (
     check_name,
@@ -257,7 +258,10 @@ def _delete_with(scenario: Scenario, runs: QuerySet[Run], delete: Callable[[], N
 def locked(scenario: Scenario) -> Scenario:
     """As it stands, with other writers held off until the transaction ends."""
     lock_team(scenario.team_id)
-    return Scenario.objects.get(id=scenario.id)
+    scenario = Scenario.objects.get(id=scenario.id)
+    if not scenario.kept_rows.exists() and (last := scenario.edits.first()):
+        keep(last)  # It was stored by a release that kept no versions.
+    return scenario
 
 
 def mark_edited(scenario: Scenario) -> None:

@@ -70,6 +70,7 @@ class Size(Answer, Priced):
     today: int
     counted_as: str | None  # the type of the nodes that it adds, where Karpenter has a choice
     why: str | None  # what fails with one node fewer, with any number, or at `stopped_at`
+    advice: str  # the end of the headline: what may help if no count does, or else a caution
     members: list[str]
     without_requests: list[str]  # the members that request neither CPU nor memory
     without_toleration: list[str]  # the members that the taints of the pool's nodes keep out
@@ -237,23 +238,30 @@ def _headline(question: _Question, outcome: Outcome, today: int, why: str | None
     kind = f" of {question.usual_type}" if question.usual_type else ""
     nodes += kind
     goal = f"hold its members{_LOSSES[question.survive]}"
-    zones = {node.zone for node in question.cluster.nodes_of(pool)}
-    hint = ""
-    if question.survive == "zone" and question.bounds.zones == 1 and None not in zones:
-        hint = " All its nodes are in one zone, so add zones to the pool."
     if not outcome.passes and outcome.proved:
-        free = " Karpenter is not bound to that type." if question.usual_type else ""
-        return f"No number of nodes{kind} lets the {pool.name} pool {goal}: {why}.{free}{hint}"
+        return f"No number of nodes{kind} lets the {pool.name} pool {goal}: {why}."
     if not outcome.passes:
         return (
             f"No count that was tried lets the {pool.name} pool {goal}. "
-            f"The search stopped at {nodes}, where {why}.{hint}"
+            f"The search stopped at {nodes}, where {why}."
         )
     headline = f"The {pool.name} pool needs {nodes} to {goal}; it has {today}."
     if question.range and question.range[1] < MOST_NODES:
         most = question.range[1]
         headline += f" Its maximum of {most} is {'' if outcome.nodes <= most else 'not '}enough."
     return headline
+
+
+def _advice(question: _Question, outcome: Outcome, without_requests: list[str]) -> Iterator[str]:
+    if outcome.passes:
+        if without_requests:
+            yield caution(without_requests)
+        return
+    if outcome.proved and question.usual_type:
+        yield "Karpenter is not bound to that type."
+    zones = {node.zone for node in question.cluster.nodes_of(question.pool)}
+    if question.survive == "zone" and question.bounds.zones == 1 and None not in zones:
+        yield "All its nodes are in one zone, so add zones to the pool."
 
 
 def _assumptions(question: _Question, outcome: Outcome) -> Iterator[str]:
@@ -295,9 +303,8 @@ def _answer(
     pods = [pod for pod in cluster.pods.values() if pod.subject in subjects]
     lacking, templates = unrequested(pods), {(pod.subject, pod.template) for pod in pods}
     barred = {subject for subject, each in templates if not question.bounds.tolerates(each)}
-    headline = _headline(question, outcome, today, why)
-    if count is not None and lacking.neither:
-        headline += f" {caution(lacking.neither)}"
+    advice = " ".join(_advice(question, outcome, lacking.neither))
+    headline = f"{_headline(question, outcome, today, why)} {advice}".rstrip()
     edit = Sized([], []) if count is None else question.edit(count)
     assumptions = [*_assumptions(question, outcome), *lacking.assumptions(), *edit.notes]
     nodes = sized.nodes_of(pool) if sized else []
@@ -311,6 +318,7 @@ def _answer(
         "today": today,
         "counted_as": question.usual_type,
         "why": why,
+        "advice": advice,
         "members": members,
         "without_requests": lacking.neither,
         "without_toleration": sorted(barred),

@@ -6,9 +6,11 @@ from typing import cast
 
 from django import template
 
+from poolplanner.common.columns import unpacked
 from poolplanner.pools.models import VerdictRow
 from poolplanner.results.causes import after, title_of
-from poolplanner.scenarios.models import PlanEdit, Run
+from poolplanner.scenarios.kept import version_shown_by, versions_of
+from poolplanner.scenarios.models import Run
 from scheduling.api.questions import FIXABLE
 from scheduling.api.reports import PoolState, summary
 
@@ -27,11 +29,24 @@ def pool_states(run: Run) -> dict[str, object]:
 
 
 @register.simple_tag
-def edit_shown_by(run: Run) -> PlanEdit | None:
-    """The choice that was made since the run before."""
+def edit_shown_by(run: Run) -> dict[str, object]:
+    """The last edit, if it is new in this run: as a `choice`, or with the `version` before it."""
+    latest, version, *_ = *versions_of(run.scenario)[:2], None, None
     before = run.scenario.runs.filter(created_at__lt=run.created_at).first()
-    edits = run.scenario.plan_edits.defer("replaced", "added")
-    return (edits.filter(created_at__gt=before.created_at) if before else edits).first()
+    if latest is None or (before and latest.created_at < before.created_at):
+        return {}
+    choice = run.scenario.plan_edits.defer("replaced", "added").first()
+    if choice and choice.summary == latest.summary:
+        return {"choice": choice}
+    is_of_plan = latest.fields and unpacked(latest.fields)
+    return {"latest": latest, "version": version} if before and version and is_of_plan else {}
+
+
+@register.simple_tag
+def way_back_to(run: Run) -> dict[str, object]:
+    """The `version` that an earlier run shows, unless that is still the `latest`."""
+    version, latest = version_shown_by(run), versions_of(run.scenario).first()
+    return {"latest": latest, "version": version} if version and version != latest else {}
 
 
 @register.simple_tag

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from poolplanner.accounts.versions import editing_page, team_locked
@@ -35,7 +36,7 @@ from poolplanner.scenarios.models import Question, Run, Scenario
 from poolplanner.scenarios.services import remove as remove_part
 from poolplanner.scenarios.services import start_run
 from poolplanner.scenarios.switching import Editing
-from poolplanner.scenarios.versions import Opened, joined_manifest
+from poolplanner.scenarios.versions import Opened, joined_manifest, saved_before
 from scheduling import InputError
 from scheduling.api.objects import BETA_INSTANCE_TYPE, INSTANCE_TYPE, Object
 from scheduling.api.questions import with_deletion, with_entry, with_replacement
@@ -61,8 +62,9 @@ def design(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
     run = done or services.current_run(scenario)
     context = {"scenario": scenario, "run": run, "name": name}
     context["replaced"] = replaced = query_text(request, "replace")
-    part = services.pool_named(scenario, name)
-    seen = Opened(request, scenario, f"NodePool/{name}", part and part.editable)
+    stored = name or _added_before(request, scenario)
+    part = services.pool_named(scenario, stored)
+    seen = Opened(request, scenario, f"NodePool/{stored}", part and part.editable)
     starting = _as_opened if "seen" in request.POST else _starting_point
     start = starting(request, run, name, seen.content)
     if isinstance(start, Run | Question):
@@ -71,7 +73,7 @@ def design(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
     editing = Editing(request, PoolForm, start.pool or PoolForm(None).manifest, as_yaml)
     if (form := editing.form) is None:
         return redirect(ways["form" if as_yaml else "yaml"], preserve_request=True)
-    _check(form, scenario, name, start)
+    _check(form, scenario, stored, start)
     if form.is_valid() and (no := services.refusal_of_draft(run, form.result, name, start.patches)):
         form.refuse(no)
     try:
@@ -81,7 +83,7 @@ def design(request: HttpRequest, scenario_id: UUID) -> HttpResponse:
             if replaced and saved == name:
                 run = edited(scenario, [pool, *start.patches], f"Replace the nodes of {replaced}")
             else:
-                run = services.save_pool(scenario, pool, name)
+                run = services.save_pool(scenario, pool, stored)
             return redirect(pool_url(run, saved))
     except InputError as error:
         form.add_error(None, error.cause)
@@ -113,7 +115,7 @@ def verdict(request: HttpRequest, run_id: UUID) -> HttpResponse:
         raise Http404
     editing = Editing(request, PoolForm, start.pool, as_yaml=False)
     form = editing.form or PoolForm(start.pool, {})
-    _check(form, run.scenario, name, start)
+    _check(form, run.scenario, name or _added_before(request, run.scenario), start)
     question = None
     if form.is_valid():
         question = services.ask_about_draft(run, form.result, name, start.patches)
@@ -155,6 +157,13 @@ def remove(request: HttpRequest, scenario_id: UUID, part_id: UUID) -> HttpRespon
             return redirect("scenarios:part", scenario.id, "pools", part.id)
         messages.success(request, f"{remove_part(part)}.")
         return redirect("pools:pools", start_run(scenario).id)
+
+
+def _added_before(request: HttpRequest, scenario: Scenario) -> str | None:
+    """The pool that this form added before Back. Under another name, it adds a second one."""
+    saved = saved_before(request, scenario, reverse("pools:design", args=[scenario.id]))
+    name = dig(saved, "metadata", "name")
+    return name if name and request.POST.get("name") == name else None
 
 
 def _starting_point(

@@ -12,6 +12,7 @@ from poolplanner.scenarios import services
 from poolplanner.scenarios.models import Scenario
 from scheduling.reading import sanitize
 from tests.builders import deployment, node, own, settings
+from tests.planning import pay_pool
 from tests.web.results.pages import link, text
 
 PAGES = [
@@ -279,3 +280,13 @@ def test_only_a_post_that_names_an_entry_makes_a_copy(client, run):
     for fields in ({}, {"part": "nodes", "position": "9"}, {"part": "nodes", "position": "x"}):
         assert client.post(address, fields).status_code == 404
     assert Scenario.objects.count() == 1
+
+
+def test_the_size_page_has_the_advice_that_the_terminal_has(client, run_of):
+    objects = [pay_pool.NODES[0], pay_pool.planned(zones="a"), pay_pool.member(**pay_pool.PINNED)]
+    page = text(plan(client, run_of(objects), "size/"))
+
+    for survive, advice in [("none", "no CPU or memory"), ("zone", "add zones to the pool")]:
+        last = scheduling.size(objects, "pay", survive)["headline"].partition(". ")[2]
+        assert advice in last
+        assert last in page
