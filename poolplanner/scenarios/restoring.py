@@ -23,6 +23,7 @@ from poolplanner.scenarios.new_snapshot import (
 from scheduling.api.objects import unpack
 
 Row = dict[str, Any]
+_NO_CLUSTER: Row = {"id": None, "snapshot": None}
 
 
 @transaction.atomic
@@ -33,19 +34,19 @@ def restore(version: Edit) -> bool:
     """
     scenario = services.locked(version.scenario)
     rows = [unpacked(row.content) for row in rows_after(version)]
-    then: Row = next(row["cluster"] for row in rows if "cluster" in row) or {}
+    then: Row = next(row["cluster"] for row in rows if "cluster" in row) or _NO_CLUSTER
     before = _objects(scenario)
     _replace_rows(scenario, rows)
-    own = Cluster.objects.filter(team=scenario.team_id, id=then.get("id")).first()
+    own = Cluster.objects.filter(team=scenario.team_id, id=then["id"]).first()
     if own and own != scenario.cluster:
         Cluster.objects.filter(scenarios=scenario).update(implicit=False)
         Scenario.objects.filter(id=scenario.id).update(cluster=own)
         HeldDump.objects.filter(scenario=scenario).update(cluster=own)
         scenario.cluster = own
     now = scenario.cluster.snapshot if scenario.cluster else None
-    is_same = then.get("snapshot") == (now and str(now.id))
+    is_same = then["snapshot"] == (now and str(now.id))
     if not is_same:
-        was = Snapshot.objects.filter(id=then.get("snapshot")).first()
+        was = Snapshot.objects.filter(id=then["snapshot"]).first()
         take_out_live(scenario, files_of(was) if was else set(), now)
         if was and not own and (plan := plan_of(was, now)):
             attach_under_edits(scenario, plan)
