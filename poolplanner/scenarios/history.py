@@ -15,6 +15,7 @@ from poolplanner.scenarios.kept import keep
 from poolplanner.scenarios.models import Edit, Scenario
 from scheduling.api.reports import plural
 
+UNDID, WENT_BACK = "Undid:", "Went back to"  # how the summaries of these edits start
 _NAMED_PARTS = 5
 _SEARCHED_EDITS = 200
 

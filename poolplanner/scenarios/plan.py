@@ -76,7 +76,7 @@ def undo(edit: PlanEdit) -> None:
         touched |= release_workloads(pool)
     parts.drop_spent_edits(scenario)
     mark_edited(scenario)
-    history.record_touched(scenario, f"Undid: {stored}", touched)
+    history.record_touched(scenario, f"{history.UNDID} {stored}", touched)
 
 
 def _laid(held: list[Manifest], imported: Manifest | None, obj: Manifest) -> list[Manifest]:

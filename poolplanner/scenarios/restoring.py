@@ -58,7 +58,7 @@ def restore(version: Edit) -> bool:
     pairs = {subject: (before.get(subject), after.get(subject)) for subject in before | after}
     touched = {subject: pair for subject, pair in pairs.items() if pair[0] != pair[1]}
     when = f"{version.created_at:%-d %b %Y, %H:%M:%S %Z}"
-    history.record_touched(scenario, f"Went back to the version of {when}", touched)
+    history.record_touched(scenario, f"{history.WENT_BACK} the version of {when}", touched)
     return is_same
 
 

@@ -9,6 +9,7 @@ from django import template
 from poolplanner.common.columns import unpacked
 from poolplanner.pools.models import VerdictRow
 from poolplanner.results.causes import after, title_of
+from poolplanner.scenarios.history import UNDID, WENT_BACK
 from poolplanner.scenarios.kept import version_shown_by, versions_of
 from poolplanner.scenarios.models import Run
 from scheduling.api.questions import FIXABLE
@@ -34,6 +35,8 @@ def edit_shown_by(run: Run) -> dict[str, object]:
     latest, version, *_ = *versions_of(run.scenario)[:2], None, None
     before = run.scenario.runs.filter(created_at__lt=run.created_at).first()
     if latest is None or (before and latest.created_at < before.created_at):
+        return {}
+    if latest.summary.startswith((UNDID, WENT_BACK)):
         return {}
     choice = run.scenario.plan_edits.defer("replaced", "added").first()
     if choice and choice.summary == latest.summary:
