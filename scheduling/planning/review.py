@@ -153,6 +153,8 @@ def _sizes(planned: Diff, sizes: list[Size]) -> Iterator[str]:
             nodes = f"none found up to {found['stopped_at']:,}"
         if found["within_max"] is False:
             nodes += ", above its maximum"
+        if not found["members"]:
+            nodes, cost = "no workload to size it for", ""
         rows.append([goal, nodes, cost, found["why"] or ""])
     yield "## Size and cost"
     margin = f", with {sizes[0]['margin']}% more replicas" if sizes[0]["margin"] else ""

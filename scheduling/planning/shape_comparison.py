@@ -128,7 +128,9 @@ def combine(shares: Iterable[Shapes]) -> Shapes:
     headline = f"No number of nodes of these shapes holds the {pool} pool."
     if any(option["stopped_at"] is not None for option in options):
         headline = f"No count that was tried of these shapes holds the {pool} pool."
-    if best["nodes"] is not None:
+    if best["nodes"] == 0:
+        headline = f"There is nothing to size the {pool} pool for: no workload needs a node of it."
+    elif best["nodes"] is not None:
         nodes = f"{plural(best['nodes'], 'node')} of {best['name']}"
         headline = f"No shape has a price. The least waste for the {pool} pool is with {nodes}."
         if best["monthly_cost"] is not None:

@@ -108,7 +108,14 @@ class _Question:
         edit = resized(
             self._simulation, self.pool, count, shape, margin=self.margin, survive=survive
         )
-        after = self._simulation.then(edit.objects).cluster
+        try:
+            after = self._simulation.then(edit.objects).cluster
+        except InputError as error:
+            if not any(self._simulation.inventory.of("Scenario")):
+                raise
+            # A what-if may name a node that the edit takes away.
+            edit.notes.append(f"With the edit, the scenario would not run: {error.cause}")
+            return edit
         grown = len(after.nodes_of(after.pools[self.pool.name]))
         if grown > count and any(node.grown for node in after.state.nodes()):
             edit.notes.append(f"Left to its autoscaler, the pool then grows to {grown} nodes.")
@@ -305,7 +312,16 @@ def _answer(
     barred = {subject for subject, each in templates if not question.bounds.tolerates(each)}
     advice = " ".join(_advice(question, outcome, lacking.neither))
     headline = f"{_headline(question, outcome, today, why)} {advice}".rstrip()
-    edit = Sized([], []) if count is None else question.edit(count)
+    # Members that match nothing are most likely mistyped, so no edit is offered to empty the pool.
+    unmatched = bool(pool.members) and not members
+    if unmatched:
+        headline = (
+            f"There is nothing to size the {pool.name} pool for: its members match no workload of "
+            "the input, DaemonSets aside. Check their spelling, or add their manifests."
+        )
+    elif not members:
+        headline += " It lists no members, and no workload selects it or runs there."
+    edit = Sized([], []) if count is None or unmatched else question.edit(count)
     assumptions = [*_assumptions(question, outcome), *lacking.assumptions(), *edit.notes]
     nodes = sized.nodes_of(pool) if sized else []
     return {

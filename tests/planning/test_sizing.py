@@ -246,3 +246,26 @@ def test_a_group_survives_a_zone_only_with_subnets_in_two(subnets, nodes):
     }
     found = size([config, api(2)], "pay", "zone")
     assert (found["nodes"], found["stopped_at"]) == (nodes, None)
+
+
+def test_members_that_match_nothing_are_no_reason_to_empty_a_pool():
+    mistyped = planned(3)
+    mistyped["spec"]["members"] = [{"namespace": "paymnets"}]
+    objects = [mistyped, AGENT, api()]
+
+    found, shapes = size(objects, "pay"), compare_shapes(objects, "pay", ["m6i.large"])
+
+    assert "its members match no workload" in found["headline"]
+    assert "nothing to size" in shapes["headline"]
+    assert found["objects"] == shapes["options"][0]["objects"] == []
+    assert "no workload to size it for" in review(objects, "pay")
+
+
+def test_a_shape_is_sized_although_a_what_if_names_a_node_that_it_replaces():
+    nodes = [node(name, labels={"pool": "pay"}, taints=[TAINT]) for name in "ab"]
+    night = own("Scenario", "night", changes=[{"action": "cordon", "nodes": {"names": ["a"]}}])
+
+    found = compare_shapes([*nodes, pool(), api(2), night], "pay", ["m6i.2xlarge"])
+
+    assert found["options"][0]["nodes"] == 1
+    assert any("would not run: cannot cordon" in each for each in found["assumptions"])

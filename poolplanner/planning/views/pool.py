@@ -52,15 +52,14 @@ def _levels(found: dict[str, list[Size]]) -> Context:
     first = sizes[0]
     needs = [f"{s['nodes']:,} {_PURPOSES[s['survive']]}" for s in sizes if s["nodes"] is not None]
     headline = first["headline"]
-    if first["nodes"] is not None:
+    if first["nodes"] is not None and first["members"]:
         needs[0] = needs[0].replace(" ", " node " if first["nodes"] == 1 else " nodes ", 1)
         spelt = " and ".join(filter(None, [", ".join(needs[:-1]), needs[-1]]))
         headline = f"The {first['pool']} pool needs {spelt}. The plan has {first['today']:,}."
     return {
         "answer": {**first, "headline": headline},
-        "enough": all(
-            each["nodes"] is not None and each["nodes"] <= each["today"] for each in sizes
-        ),
+        "enough": bool(first["members"])
+        and all(each["nodes"] is not None and each["nodes"] <= each["today"] for each in sizes),
         "levels": list(map(_level, sizes)),
     }
 
