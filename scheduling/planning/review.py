@@ -8,7 +8,7 @@ from itertools import chain
 
 from scheduling.cluster.node_groups import range_of
 from scheduling.manifests.pools import label_words
-from scheduling.model.findings import plural
+from scheduling.model.findings import MORE, plural
 from scheduling.planning.asking import Given, Progress, simulation_of, with_pool
 from scheduling.planning.fixes import specs
 from scheduling.planning.fixes.edits import Editor
@@ -52,7 +52,9 @@ def review(given: Given, pool: str, *, origin: str = "", progress: Progress = No
         _sizes(found, sizes),
         _steps(runbook),
     )
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    text = "\n\n".join(filter(None, blocks)) + "\n"
+    rest = "\n`poolplanner review --verbose` names the rest of each list.\n"
+    return text + rest * bool(MORE.search(text))
 
 
 def _as_the_steps_leave_it(simulation: Simulation, report: ReportDict, name: str) -> Simulation:

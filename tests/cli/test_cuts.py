@@ -27,6 +27,7 @@ def output(tmp_path):
         "check --format markdown",
         "audit --format markdown",
         "plan",
+        "review --pool pay",
         "steps --pool pay",
         "headroom --workload x",
         "headroom --workload x --format json",
