@@ -18,7 +18,7 @@ from poolplanner.results.views.frame import Page
 from poolplanner.scenarios.access import get_run, visible_runs
 from poolplanner.scenarios.copies import copied_run
 from poolplanner.scenarios.models import Run
-from scheduling.api.reports import listing, plural
+from scheduling.api.reports import plural
 
 SUBJECTS_PER_PAGE = 50
 LISTED_FINDINGS = 50
@@ -98,11 +98,13 @@ def _lead(edits: list[str], comparison: Mapping[str, Any]) -> dict[str, str]:
     if len(cause + outcome) <= LONGEST_HEADLINE:
         return {"headline": cause + outcome}
     harms = [
-        f"{plural(count, 'more pod')} {state}"
+        f"{plural(count, 'pod')} newly {state}"
         for state in ("Pending", "rejected", "evicted")
         if (count := comparison[f"newly_{state.lower()}"])
     ]
-    harm = f"{listing(harms)}." if harms else "No more pods are Pending, rejected or evicted."
+    if errors := sum(each["severity"] == "error" for each in comparison["findings_added"]):
+        harms.append(plural(errors, "new error"))
+    harm = f"{', '.join(harms)}." if harms else "No pod is newly Pending, rejected or evicted."
     if len(edits) > 1 or len(cause + harm) > LONGEST_HEADLINE:
         cause = f"The inputs differ in {plural(len(edits), 'way')}. "
     return {"headline": cause + harm, "detail": outcome}
