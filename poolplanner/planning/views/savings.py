@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from poolplanner.common.cuts import cut
 from poolplanner.common.pages import paged
 from poolplanner.planning import asking, charts
-from poolplanner.planning.views.frame import LISTED, Context, asked, show
+from poolplanner.planning.views.frame import Context, asked, show
 from poolplanner.pools.views.edits import choose
 from poolplanner.results import store
 from poolplanner.results.views.frame import Page
@@ -39,7 +39,8 @@ def savings(page: Page) -> HttpResponse:
         levels=_LEVELS,
         seconds=seconds,
         longer=seconds < asking.MOST_SECONDS and min(5 * seconds, asking.MOST_SECONDS),
-        groups=[group["name"] for group in store.field(page.result, "groups")][:LISTED],
+        groups=[group["name"] for group in store.field(page.result, "groups")],
+        typed="\n".join(query.getlist("shape")),
         named=query.getlist("pool"),
         **spent,
         **asked(page, given, _present),

@@ -95,6 +95,11 @@ def test_when_nothing_is_cheaper_it_says_so_and_offers_no_edit(client, run_of):
     assert "Make this the plan" not in page
 
 
+def test_the_form_keeps_the_shapes_for_the_next_search(client, run_of):
+    page = plan(client, run_of(cluster()), f"savings/{ASKED}").text
+    assert re.search(r'<textarea name="shape"[^>]*>m5.large\nm5.2xlarge<', page)
+
+
 def test_with_no_price_it_asks_for_prices(client, run_of):
     assert "Add prices" in text(plan(client, run_of([node("a"), deployment("web")]), "savings/"))
 
