@@ -44,7 +44,7 @@ def restore(version: Edit) -> bool:
         HeldDump.objects.filter(scenario=scenario).update(cluster=own)
         scenario.cluster = own
     now = scenario.cluster.snapshot if scenario.cluster else None
-    is_same = then["snapshot"] == (now and str(now.id))
+    is_same: bool = then["snapshot"] == (now and str(now.id))
     if not is_same:
         was = Snapshot.objects.filter(id=then["snapshot"]).first()
         take_out_live(scenario, files_of(was) if was else set(), now)

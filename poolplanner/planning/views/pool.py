@@ -56,8 +56,9 @@ def _levels(found: dict[str, list[Size]]) -> Context:
         needs[0] = needs[0].replace(" ", " node " if first["nodes"] == 1 else " nodes ", 1)
         spelt = " and ".join(filter(None, [", ".join(needs[:-1]), needs[-1]]))
         headline = f"The {first['pool']} pool needs {spelt}. The plan has {first['today']:,}."
+    assumed = list(dict.fromkeys(each for size in sizes for each in size["assumptions"]))
     return {
-        "answer": {**first, "headline": headline},
+        "answer": {**first, "headline": headline, "assumptions": assumed},
         "enough": bool(first["members"])
         and all(each["nodes"] is not None and each["nodes"] <= each["today"] for each in sizes),
         "levels": list(map(_level, sizes)),

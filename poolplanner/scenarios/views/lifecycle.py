@@ -63,13 +63,13 @@ def go_back(request: HttpRequest, id: UUID) -> HttpResponse:
     with team_locked(request):
         scenario = get_scenario(request, id)
         versions, wanted = versions_of(scenario), request.POST.get("version", "")
-        if not re.fullmatch("[0-9]{1,18}", wanted):
-            raise Http404
-        version, latest = get_object_or_404(versions, id=wanted), versions[0]
-        if request.POST.get("seen") != str(latest.id):
+        if (latest := versions.first()) and request.POST.get("seen") != str(latest.id):
             said = f"Nothing was changed, as there is an edit that you had not seen: {latest}."
             messages.warning(request, said)
             return redirect("scenarios:history", scenario.id)
+        if not re.fullmatch("[0-9]{1,18}", wanted):
+            raise Http404
+        version = get_object_or_404(versions, id=wanted)
         has_its_snapshot = restore(version)
         new_run = services.start_run(scenario)
     when = f"{version.created_at:{_WHEN}}"
