@@ -105,7 +105,7 @@ def test_saving_keeps_what_was_not_touched_and_shows_the_proof(client, leaky):
     spec = leaky.scenario.nodepools.get().manifest["spec"]
     added = {"guests": [], "autoscale": {"min": 1, "max": 4}}
     assert spec == objects(PAYMENTS)[0]["spec"] | added
-    assertContains(page, "DaemonSet/kube-system/proxy is a stranger")
+    assertContains(page, "DaemonSet/kube-system/proxy</b> is a stranger")
 
 
 def test_a_renamed_pool_does_not_uncover_the_one_that_it_was_laid_over(client, leaky):
