@@ -107,8 +107,13 @@ class Visitor:
         assert got == status, content
         return json.loads(content)
 
-    def upload(self, path, content):
+    def upload(self, path, content, as_typed=None):
         head = b'--cut\r\nContent-Disposition: form-data; name="files"; filename="a.yaml"\r\n\r\n'
+        if as_typed:
+            head = b'--cut\r\nContent-Disposition: form-data; name="as_typed"\r\n\r\n%b\r\n%b' % (
+                as_typed,
+                head,
+            )
         body = head + content + b"\r\n--cut--\r\n"
         return self.send(path, body, "multipart/form-data; boundary=cut")
 
@@ -154,7 +159,8 @@ def use_every_door(visitor):
     assert visitor.send(f"/api/v1/scenarios/{scenario}/manifests/", more)[0] == 200
 
     visitor.send("/")
-    visitor.upload("/", PLANTED.encode())
+    questioned = visitor.upload("/", PLANTED.encode())[1]
+    visitor.upload("/", PLANTED.encode(), re.search(rb'"as_typed" value="(\w+)"', questioned)[1])
     assert visitor.landed != "/"
     visitor.fill("/", text=PLANTED)
     visitor.fill(f"{page}/manifests/", text=SECRETS)
