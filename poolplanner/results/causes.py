@@ -25,6 +25,7 @@ TITLES = {
     "pool-leak-in": "Strangers can get into a pool",
     "pool-leak-out": "Members can get out of their pool",
     "pool-locked-out": "Workloads are locked out of a pool",
+    "pool-member-unmatched": "A pool lists a member that is not there",
     "pool-not-durable": "A pool will not last",
     "pool-unproven": "A pool is unproven",
     "replicas-held-back": "A StatefulSet holds replicas back",

@@ -100,3 +100,14 @@ def test_an_agent_that_nodes_may_need_stays_a_guest_and_is_not_said_to_have_a_fi
 
     assert [fix["works"] for fix in problems[0]["fixes"]] == [False, False]
     assert fixes_document(problems, []).headline.startswith("0 of 1 problem can be fixed. For 1,")
+
+
+def test_a_mistyped_entry_is_named_beside_those_that_match():
+    entries = [{"name": "api"}, {"namespace": "pay"}, {"name": "ledgre"}]
+    report = run(*NODES, pool(members=entries), deployment("ledger"), member())
+    (finding,) = findings(report, "pool-member-unmatched")
+    assert finding["message"].endswith(
+        "input: {name: ledgre}. The nearest to it is Deployment/default/ledger."
+    )
+    sound = run(*NODES, pool(members=entries[:2]), deployment("ledger"), member())
+    assert not findings(sound, "pool-member-unmatched")

@@ -11,7 +11,7 @@ from scheduling.model.nodes import Node
 from scheduling.model.pools import Pool
 from scheduling.model.taints import untolerated
 from scheduling.planning.isolation.causes import labels_of
-from scheduling.planning.isolation.near_matches import nearest_match
+from scheduling.planning.isolation.near_matches import no_match, unmatched_members
 from scheduling.planning.isolation.survey import Survey
 from scheduling.supply.providers import Provider
 
@@ -164,7 +164,7 @@ def _is_in_use(survey: Survey, pool: Pool) -> bool:
     return False
 
 
-def lacks(survey: Survey, pool: Pool, has_members: bool) -> Iterator[Finding]:
+def lacks(survey: Survey, pool: Pool, members: Sequence[str]) -> Iterator[Finding]:
     """What a half-made pool still needs."""
     needs = []
     if not pool.fence:
@@ -173,12 +173,10 @@ def lacks(survey: Survey, pool: Pool, has_members: bool) -> Iterator[Finding]:
         )
     if not pool.members:
         needs.append(("members", "lists no members, so every workload is a stranger or a guest"))
-    elif not has_members:
-        entries = listing(list(map(str, pool.members)))
-        need = f"has members that match no workload of the input: {entries}"
-        if close := nearest_match(pool.members[0], survey.subjects):
-            need += f". The nearest to {'the first' if pool.members[1:] else 'it'} is {close}"
-        needs.append(("members", need))
+    elif not members:
+        needs.append(("members", no_match(pool.members, survey.subjects)))
+    else:
+        yield from unmatched_members(survey, pool, members)
     for field, need in needs:
         subject, message = f"NodePool/{pool.name}", f"The {pool.name} pool {need}."
         severity: Severity = "info" if pool.manager else "warning"

@@ -36,7 +36,7 @@ def judge(
         for subject, cell in cells
         if cell["role"] == "guest" and (cell["access"] != "cannot" or cell["pods"])
     ]
-    needs = fences.lacks(survey, pool, bool(members)) if pool.dedicated else ()
+    needs = fences.lacks(survey, pool, members) if pool.dedicated else ()
     findings = [*needs, *not_durable(cluster, pool)]
     unknown = []
     if pool.dedicated:
