@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
+import math
 import multiprocessing
 import time
 import uuid
@@ -100,11 +101,16 @@ class Measured(NamedTuple):
         return next(b["monthly"] for b in self.found["baselines"] if b["name"] == "single-type")
 
     @property
+    def gap(self) -> float:
+        """The answer has none while it keeps nodes that fail."""
+        return 100 * ((self.found["monthly"] or 0) / (self.found["lower_bound"] or math.nan) - 1)
+
+    @property
     def holds(self) -> bool:
         passing = [self.single, None if self.consolidated.fault else self.consolidated.monthly]
-        monthly, gap = self.found["monthly"] or 0, self.found["gap"]
+        monthly = self.found["monthly"] or 0
         cheapest = all(monthly <= other + 0.01 for other in passing if other)
-        return cheapest and gap is not None and gap <= AIM
+        return cheapest and self.gap <= AIM
 
     def __str__(self) -> str:
         def whole(amount: float | None) -> str:
@@ -113,7 +119,7 @@ class Measured(NamedTuple):
         found, (monthly, fault) = self.found, self.consolidated
         return (
             f"{whole(found['monthly_before'])} to {whole(found['monthly'])}; "
-            f"bound {whole(found['lower_bound'])}, gap {found['gap']}%; "
+            f"bound {whole(found['lower_bound'])}, gap {self.gap:.1f}%; "
             f"{self.seconds / self.full:.0f} full runs ({self.seconds:.0f} s, "
             f"{found['trials']} trials{'' if found['finished'] else ', stopped'}); "
             f"single type {whole(self.single)}; "

@@ -68,7 +68,8 @@ class PricesForm(forms.Form):
         "instance type, price",
         rows=8,
         label="Prices by the hour",
-        help_text="An instance type and its price on each line. End a spot price with “, spot”.",
+        help_text="An instance type, node or group and its price on each line. "
+        "End a spot price with “, spot”.",
     )
     currency = forms.RegexField(
         "^[A-Za-z]{3}$",

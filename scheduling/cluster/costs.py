@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from scheduling.cluster.cluster import Cluster
-from scheduling.model.groups import ON_DEMAND, capacity_type_of, group_of
+from scheduling.model.groups import ON_DEMAND, SPOT, capacity_type_of, group_of
 from scheduling.model.nodes import Node
 from scheduling.model.pools import NewNodes, Pool
 from scheduling.model.selectors import OS
@@ -26,7 +26,27 @@ def quote_of(cluster: Cluster, node: Node) -> Quote | None:
         same = instance_type == shape.instance_type or node.name == shape.like
         if same and capacity_type in (None, bought_as):
             return Quote(price)
+    if not instance_type:
+        return _quote_by_name(cluster, node, bought_as)
     return cluster.prices.quote(instance_type, bought_as, listed=_as_listed(node, instance_type))
+
+
+def _quote_by_name(cluster: Cluster, node: Node, bought_as: str) -> Quote | None:
+    """With no type, a live node goes by its name or its group's, and a copy by its original's."""
+    own = cluster.prices.spot if bought_as == SPOT else cluster.prices.on_demand
+    live = cluster.input.nodes
+    names = [node.name] if not node.new else _originals(cluster, node)
+    for original in (live.node(name) for name in names if own and name in live.index):
+        price = own.get(original.name, own.get(group_of(original).name))
+        if price is not None and (not node.new or original.allocatable == node.allocatable):
+            return Quote(price)
+    return None
+
+
+def _originals(cluster: Cluster, node: Node) -> Iterator[str]:
+    for pool in (each for each in cluster.pools.values() if each.holds(node)):
+        shapes = [pool.new, *(group.shape for group in pool.groups if group.name == node.group)]
+        yield from (shape.like for shape in shapes if shape and shape.like)
 
 
 def _stated(pool: Pool) -> Iterator[tuple[str | None, str | None, NewNodes, float]]:

@@ -94,7 +94,8 @@ def _pools(report: ReportDict) -> Iterator[Part]:
 
 def _cost(cost: CostEntry) -> Iterator[Part]:
     if cost["monthly"] is None:
-        yield Line("No node has a price: give yours with --prices.", tone="aside")
+        by = "by instance type, or by name for a node or group that has no type"
+        yield Line(f"No node has a price: give yours with --prices, {by}.", tone="aside")
         return
     left_out = cost["unpriced_nodes"]
     without = f", without {plural(left_out, 'node')} with no price" if left_out else ""

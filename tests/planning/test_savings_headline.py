@@ -85,6 +85,21 @@ def test_a_burstable_pool_is_not_called_the_cheapest_while_its_kin_are_untried()
     assert named["baselines"][0]["nodes"] == ["small: 1 t3.small"]
 
 
+def test_machines_of_no_type_are_priced_by_name_and_other_shapes_are_asked_for():
+    rack = [node(f"n{i}", "4", "16Gi", labels={"pool": "rack"}) for i in range(2)]
+    copies = own("NodePool", "more", labels={"pool": "more"}, newNodes={"count": 1, "like": "n1"})
+    prices = own("ClusterSettings", "prices", prices={"rack": 0.1, "n1": 0.3})
+    report = scheduling.simulate([*rack, copies, prices]).to_dict()
+    assert report["cost"]["monthly"] == pytest.approx(730 * (0.1 + 0.3 + 0.3))
+
+    pool = {"count": 1, "like": "n1", "hourlyCost": 0.3}
+    objects = [*rack, own("NodePool", "more", labels={"pool": "more"}, newNodes=pool)]
+    objects += [deployment("app", 1, "1", nodeSelector={"pool": "more"})]
+    headline = optimize(objects, "more", shapes=())["headline"]
+    assert headline.startswith("Nothing cheaper was found")
+    assert "No other shape is known for more" in headline
+
+
 def test_a_workload_that_requests_nothing_bears_its_pool():
     rows = {row["name"]: row["monthly"] for row in spend(planned())["namespaces"]}
     assert None not in rows

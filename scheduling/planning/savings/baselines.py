@@ -10,6 +10,7 @@ from scheduling.cluster.autoscalers.shrinking import shrunk
 from scheduling.model.changes import Consolidate
 from scheduling.planning.savings.answer import Baseline
 from scheduling.planning.savings.headline import start_title
+from scheduling.planning.savings.kinds import type_or_size
 from scheduling.planning.savings.launching import Launching, is_launched
 from scheduling.planning.savings.optimizing import Optimizing
 
@@ -25,7 +26,7 @@ def single_type(run: Optimizing) -> Baseline:
     counts = Counter[tuple[str, str]]()
     for part, layout in layouts.items() if found else ():
         for kind, columns in part.of_kind.items():
-            counts[kind.target.name, kind.name] += int(layout[columns].sum())
+            counts[kind.target.name, type_or_size(kind.node)] += int(layout[columns].sum())
     monthly = round(run.before + more, 2)
     # A report rounds each pool's cost, so the answer's own nodes may come to other cents here.
     if math.isclose(monthly, run.monthly, abs_tol=0.01 * len(run.asked)):

@@ -16,21 +16,19 @@ from scheduling.model.groups import SPOT
 from scheduling.model.nodes import Node
 from scheduling.model.pods import Pod
 from scheduling.model.pools import Survive
-from scheduling.model.quantity import readable
 from scheduling.model.resources import CPU, MEMORY
 from scheduling.planning import forms
 from scheduling.planning.asking import Table, answer, priced
 from scheduling.planning.savings.answer import Baseline, NodeCount, PoolSavings, Savings
 from scheduling.planning.savings.headline import against_live, headline, start_title
 from scheduling.planning.savings.judge import owners_in
-from scheduling.planning.savings.kinds import bought_as, bursts
+from scheduling.planning.savings.kinds import bought_as, bursts, type_or_size
 from scheduling.planning.savings.optimizing import Optimizing, cost_of
 from scheduling.planning.savings.targets import Target, is_agent
 from scheduling.planning.savings.trials import MOST_LOSSES, Failure
 from scheduling.planning.spend import Spend
 from scheduling.planning.unrequested import caution, unrequested
 from scheduling.report.layout import Document, Grid, Sections
-from scheduling.supply.machines import instance_type_of
 from scheduling.supply.prices import money
 
 
@@ -88,7 +86,7 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
         "blockers": run.blockers if run.objects else [],
     }
     why = "" if failed else _why_it_fails(run, kept or failing)
-    found["headline"] = headline(found, why, [] if run.ask.shapes else _bursting(pools))
+    found["headline"] = headline(found, why, "" if run.ask.shapes else _untried(run, pools))
     if found["blockers"]:
         found["headline"] += f" The steps to it are blocked. {found['blockers'][0]}"
     if unjudged:
@@ -112,9 +110,18 @@ def _nodes(target: Target) -> list[Node]:
     return target.nodes
 
 
-def _bursting(pools: list[PoolSavings]) -> list[str]:
-    searched = (pool for pool in pools if not pool["left_alone"])
-    return [p["name"] for p in searched if any(bursts(c["instance_type"]) for c in p["after"])]
+def _untried(run: Optimizing, pools: list[PoolSavings]) -> str:
+    searched = {pool["name"]: pool["after"] for pool in pools if not pool["left_alone"]}
+    kinds = run.problem.kinds if run.problem else []
+    known = {kind.target.name for kind in kinds}
+    alone = known - {kind.target.name for kind in kinds if not kind.today}
+    bursting = (n for n, own in searched.items() if any(bursts(c["instance_type"]) for c in own))
+    said = ""
+    if names := listing([name for name in searched if name in alone]):
+        said += f" No other shape is known for {names}: name some, with their prices."
+    if names := listing([name for name in bursting if name not in alone]):
+        said += f" Other burstable types were not tried for {names}: name them as shapes."
+    return said
 
 
 def _live_cost(run: Optimizing, was: float | None) -> float | None:
@@ -182,10 +189,7 @@ def _pool(run: Optimizing, target: Target, nodes: list[Node]) -> PoolSavings:
 def _counts(cluster: Cluster, nodes: list[Node]) -> list[NodeCount]:
     alike: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
     for node in nodes:
-        sizes = (
-            f"{name}={readable(name, node.allocatable.get(name, 0))}" for name in (CPU, MEMORY)
-        )
-        alike[instance_type_of(node.labels) or ",".join(sizes), bought_as(node)].append(node)
+        alike[type_or_size(node), bought_as(node)].append(node)
     return [
         {
             "instance_type": kind,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 from scheduling.model.findings import listing
 from scheduling.planning.savings.answer import Savings
@@ -18,10 +17,10 @@ def _whole(amount: float) -> str:
     return f"{amount:,.0f}" if amount >= 100 else f"{amount:,.2f}"
 
 
-def headline(found: Savings, failure: str, bursting: Sequence[str] = ()) -> str:
+def headline(found: Savings, failure: str, untried: str = "") -> str:
     """`failure` is why the nodes that the search starts from do not pass, if they do not.
 
-    The `bursting` pools keep a burstable type, and no other such type was tried.
+    `untried` has the sentences on shapes that might cost less, and that only the user can name.
     """
     was, monthly, gap = found["monthly_before"], found["monthly"], found["gap"]
     if monthly is None:
@@ -32,9 +31,6 @@ def headline(found: Savings, failure: str, bursting: Sequence[str] = ()) -> str:
     cost = f"{_whole(monthly)} {unit} a month"
     whose = "the plan's" if found["planned"] else "today's"
     late = " Time ran out." * (not found["finished"] and gap != 0)
-    untried = (
-        f" Other burstable types were not tried for {listing(bursting)}: name them as shapes."
-    ) * bool(bursting)
     if not failure and all(pool["left_alone"] for pool in found["pools"]):
         stays = f"{whose} cost" if found["planned"] else "the cost"
         return f"No pool can be changed, so {stays} stays at {cost}."

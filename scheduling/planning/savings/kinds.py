@@ -27,7 +27,8 @@ from scheduling.model.groups import (
 )
 from scheduling.model.nodes import Node
 from scheduling.model.pools import NewNodes, NodeGroup, Pool
-from scheduling.model.resources import CPU, PODS, Amounts
+from scheduling.model.quantity import readable
+from scheduling.model.resources import CPU, MEMORY, PODS, Amounts
 from scheduling.model.selectors import ARCH, OS
 from scheduling.model.source import Object
 from scheduling.planning.savings.answer import Ask
@@ -76,6 +77,11 @@ class Kind:
 
 def bought_as(node: Node) -> str:
     return capacity_type_of(node.labels) or ON_DEMAND
+
+
+def type_or_size(node: Node) -> str:
+    sizes = (f"{name}={readable(name, node.allocatable.get(name, 0))}" for name in (CPU, MEMORY))
+    return instance_type_of(node.labels) or ",".join(sizes)
 
 
 def kinds_of(cluster: Cluster, target: Target, ask: Ask, selected: set[str]) -> list[Kind]:
