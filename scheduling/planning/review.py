@@ -177,7 +177,7 @@ def _steps(runbook: Runbook) -> Iterator[str]:
     for number, step in enumerate(runbook["steps"], 1):
         yield f"### {number}. {escaped(step['title'])}"
         yield markdown.code(step["commands"])
-        moves = [f"Moves {describe(move)}." for move in step["moves"]]
+        moves = map(describe, step["moves"])
         yield bullets([*moves, *(f"Caution: {caution}" for caution in step["cautions"])])
         if step["undo"]:
             yield "To undo it:"

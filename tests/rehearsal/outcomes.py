@@ -59,7 +59,7 @@ def _step(step, states):
     return {
         "succeeded": audited in (False, "sealed", "planned"),
         "touched": sorted(touched),
-        "lost pods": sorted(move["subject"] for move in left),
+        "lost pods": sorted({move["subject"] for move in left}),
         "evicted": {f"{m['subject']} EvictionByEvictionAPI": m["pods"] for m in left if evicts},
     }
 

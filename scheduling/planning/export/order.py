@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypedDict
 
@@ -10,12 +11,15 @@ from scheduling.model.refs import Ref
 from scheduling.model.taints import NO_EXECUTE
 from scheduling.model.workloads import REVISION_LABELS
 from scheduling.planning.asking import Given
+from scheduling.planning.comments import comment
 from scheduling.planning.fixes.edits import kubectl
 from scheduling.planning.patch_file import Patched, patch_file
 from scheduling.planning.plan.commands import commands_of, patch_manifest, target_words
-from scheduling.planning.plan.diff import diff
+from scheduling.planning.plan.diff import Diff, diff
 from scheduling.planning.plan.operations import ON_OBJECTS, Operation, PatchObject
 from scheduling.planning.plan.ownership import pod_spec, with_pod_spec
+from scheduling.planning.runbook.doubts import endless_wait
+from scheduling.planning.runbook.live import live_simulation
 
 
 class WorkloadChanges(TypedDict):
@@ -54,10 +58,18 @@ def workload_changes(given: Given, pool: str) -> WorkloadChanges:
         "titles": [each.title for each in own],
         "nodes_stay": len(own) == len(found.operations),
         "first": [line for each in first for line in commands_of(each, found.cluster)]
-        + [kubectl("rollout", "status", *target_words(target)) for target in rolled],
+        + list(_waits(found, list(rolled))),
         "last": [line for each in last for line in commands_of(each, found.cluster)],
         "patches": patch_file(patches, found.simulation.inventory),
     }
+
+
+def _waits(found: Diff, rolled: list[str]) -> Iterator[str]:
+    if rolled:
+        today = live_simulation(found.simulation.input, ()).cluster
+        for target in rolled:
+            yield from comment(*endless_wait(today, target)).splitlines()
+            yield kubectl("rollout", "status", *target_words(target))
 
 
 def _split(operation: Operation) -> tuple[PatchObject | None, Operation | None]:

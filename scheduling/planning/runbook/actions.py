@@ -30,7 +30,7 @@ from scheduling.model.workloads import REVISION_LABELS, Workload
 from scheduling.planning.comments import comment
 from scheduling.planning.fixes.edits import Editor, SpecChange, kubectl, where_to_change
 from scheduling.planning.isolation.causes import labels_of
-from scheduling.planning.runbook import patches, scripts
+from scheduling.planning.runbook import doubts, patches, scripts
 
 _SPARE_KEY = "poolplanner/stand-in"
 
@@ -218,7 +218,9 @@ def evict(
     cautions = []
     if any(pod.template.has_empty_dir for pod in pods):
         cautions.append("Its emptyDir data is lost.")
-    if workload.kind in ("Job", "CronJob"):
+    if doubts.is_unknown(workload):
+        title = f"Try to {title[0].lower()}{title[1:]}"
+    elif workload.kind in ("Job", "CronJob"):
         cautions.append("Its work so far is lost, and that may count as a failure of the Job.")
     elif workload.kind != "DaemonSet" and len(cluster.pods.of(workload.id)) == 1:
         cautions.append(f"{workload.id} has no pod for a moment.")

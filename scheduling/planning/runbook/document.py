@@ -43,7 +43,7 @@ def as_document(found: Runbook) -> Document:
 def _parts(step: Step) -> Iterator[Part]:
     yield from (Line(f"Caution: {caution}", tone="warning") for caution in step["cautions"])
     yield Commands(step["commands"])
-    yield Shortlist([f"- Moves {describe(move)}." for move in step["moves"]], 3)
+    yield Shortlist([f"- {describe(move)}" for move in step["moves"]], 3)
     if step["undo"]:
         yield Line("To undo it:", [Commands(step["undo"])])
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.stalls import stalls
@@ -14,12 +14,17 @@ from scheduling.model.findings import listing, plural
 from scheduling.model.refs import Ref
 from scheduling.model.selectors import ARCH
 from scheduling.model.taints import untolerated
+from scheduling.planning.runbook.doubts import is_unknown
 from scheduling.report.pending import why_pending
 from scheduling.scheduler.plugins.node_unschedulable import CORDON
+
+# `evicts` is for the pods of a controller that is not modelled, which may go anywhere.
+MoveAction = Literal["moves", "restarts", "starts", "stops", "evicts"]
 
 
 class Move(TypedDict):
     subject: str
+    action: MoveAction
     pods: int
     left: list[str]
     reached: list[str]
@@ -88,11 +93,12 @@ def harm_done(before: Cluster, fork: Cluster, evicted: Collection[str] = ()) -> 
 
 def lost_agents(found: list[Move]) -> list[str]:
     """A DaemonSet's controller deletes a pod at once when its node no longer matches."""
+    kept = {(move["subject"], node) for move in found for node in move["reached"]}
     return [
         f"{move['subject']} stops running on {listing(nodes)}."
         for move in found
-        if Ref.parse(move["subject"]).kind == "DaemonSet"
-        and (nodes := sorted({*move["left"]} - {*move["reached"]}))
+        if Ref.parse(move["subject"]).kind == "DaemonSet" and move["action"] == "stops"
+        if (nodes := [node for node in move["left"] if (move["subject"], node) not in kept])
     ]
 
 
@@ -110,13 +116,13 @@ def other_architecture(subjects: list[str], arch: str, verb: str) -> str:
 
 
 def new_architectures(before: Cluster, fork: Cluster, found: list[Move]) -> list[str]:
-    subjects: defaultdict[str, list[str]] = defaultdict(list)
+    subjects: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for move in found:
         nodes = {pod.node or "" for pod in before.pods.of(move["subject"]) if pod.placed}
         if known := architectures(before, nodes):
             for arch in sorted(architectures(fork, move["reached"]) - known):
-                subjects[arch].append(move["subject"])
-    return [other_architecture(own, arch, "will run") for arch, own in subjects.items()]
+                subjects[arch][move["subject"]] = None
+    return [other_architecture([*own], arch, "will run") for arch, own in subjects.items()]
 
 
 def moves(before: Cluster, fork: Cluster) -> list[Move]:
@@ -129,17 +135,41 @@ def moves(before: Cluster, fork: Cluster) -> list[Move]:
     return [
         {
             "subject": subject,
-            "pods": max(len(left[subject]), len(reached[subject])),
-            "left": sorted(set(left[subject])),
-            "reached": sorted(set(reached[subject])),
+            "action": action,
+            "pods": len(gone or come),
+            "left": sorted(set(gone)),
+            "reached": sorted(set(come)),
         }
         for subject in sorted(left.keys() | reached.keys())
+        for action, gone, come in _parts(before, subject, left[subject], reached[subject])
+        if gone or come
     ]
 
 
+def _parts(
+    before: Cluster, subject: str, gone: list[str], come: list[str]
+) -> Iterator[tuple[MoveAction, list[str], list[str]]]:
+    """`gone` and `come` have a node for each pod. An agent belongs to its node, and never moves."""
+    agent = Ref.parse(subject).kind == "DaemonSet"
+    if gone and is_unknown(before.workloads.get(subject)):
+        yield "evicts", gone, []
+    elif len(gone) == len(come) and not agent:
+        yield "restarts" if Counter(gone) == Counter(come) else "moves", gone, come
+    else:
+        same = Counter(gone) & Counter(come)
+        gone, come = (sorted((Counter(nodes) - same).elements()) for nodes in (gone, come))
+        moved = 0 if agent else min(len(gone), len(come))
+        yield "restarts", list(same.elements()), list(same.elements())
+        yield "moves", gone[:moved], come[:moved]
+        yield "stops", gone[moved:], []
+        yield "starts", [], come[moved:]
+
+
 def describe(move: Move) -> str:
-    if move["left"] == move["reached"]:
-        return f"{plural(move['pods'], 'pod')} of {move['subject']} within the same nodes"
-    left = f" from {listing(move['left'])}" if move["left"] else ""
-    reached = f" to {listing(move['reached'])}" if move["reached"] else ""
-    return f"{plural(move['pods'], 'pod')} of {move['subject']}{left}{reached}"
+    left, reached = listing(move["left"]), listing(move["reached"])
+    where = {
+        "moves": f"from {left} to {reached}",
+        "evicts": f"from {left}, to a place that is unproven",
+    }.get(move["action"], f"on {left or reached}")
+    pods = plural(move["pods"], "pod")
+    return f"{move['action'].capitalize()} {pods} of {move['subject']} {where}."

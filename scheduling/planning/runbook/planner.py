@@ -85,6 +85,12 @@ def _headline(planner: _Planner, states: dict[str, PoolState]) -> str:
         sentences = [f"{count} steps {aim}, and make no pod Pending."]
         if count == 1:
             sentences = ["One step carries the plan out, and makes no pod Pending."]
+        if unproven := walk.unproven:
+            sentences = [
+                f"{plural(count, 'step')} {'aims' if count == 1 else 'aim'} to {aim}.",
+                f"Where the evicted pods of {listing(unproven)} go is unproven, since their "
+                "controller is not modelled. No other pod is made Pending.",
+            ]
         if cautions := sum(len(step["cautions"]) for step in walk.steps):
             sentences.append(f"Mind {plural(cautions, 'caution')}.")
         for name, state in states.items():
@@ -252,7 +258,8 @@ class _Planner:
             if not (verdict["dedicated"] or self.diff.pool):
                 continue
             state = verdict["state"]
-            states[name] = "unproven" if walk.blockers and state not in _STILL else state
+            doubted = walk.blockers or (walk.unproven and verdict["dedicated"])
+            states[name] = "unproven" if doubted and state not in _STILL else state
             if walk.blockers or not verdict["dedicated"]:  # Its audit could only fail.
                 continue
             own = (f for f in isolation.findings if f.pool == name and f.severity == "error")

@@ -19,7 +19,7 @@ from scheduling.model.pods import Pod
 from scheduling.model.pools import NodeChoice
 from scheduling.planning.isolation.durability import Share
 from scheduling.planning.isolation.reach import Reach, Subject, subjects
-from scheduling.planning.runbook import actions, ending, scaling, scripts
+from scheduling.planning.runbook import actions, doubts, ending, scaling, scripts
 from scheduling.planning.runbook.actions import Action
 from scheduling.planning.runbook.walk import Walk
 
@@ -187,6 +187,7 @@ class Retiring:
         down = [
             name
             for (name, _), count in together.items()
+            if not doubts.is_unknown(cluster.workloads.get(name))
             if count == sum(pod.placed for pod in cluster.pods.of(name))
             if count == 1 or not cluster.budgets.covering(cluster.pods.of(name)[0])
         ]

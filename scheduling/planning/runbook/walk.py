@@ -14,7 +14,7 @@ from scheduling.model.pods import Pod
 from scheduling.planning.asking import Progress
 from scheduling.planning.fixes.edits import Editor
 from scheduling.planning.isolation.reach import Subject
-from scheduling.planning.runbook import actions, effects
+from scheduling.planning.runbook import actions, doubts, effects
 from scheduling.planning.runbook.actions import Action
 from scheduling.planning.runbook.document import Step
 from scheduling.planning.runbook.effects import Move
@@ -27,6 +27,7 @@ Task = Callable[[], Iterator[Action | None]]
 class Walk:
     def __init__(self, start: Simulation, progress: Progress) -> None:
         self.simulation, self.progress = start, progress
+        self.today = start.cluster
         self.editor = Editor(start.inventory, start.cluster)
         self.steps: list[Step] = []
         self.blockers: list[str] = []
@@ -34,6 +35,12 @@ class Walk:
     @property
     def cluster(self) -> Cluster:
         return self.editor.cluster
+
+    @property
+    def unproven(self) -> list[str]:
+        """The workloads that the steps evict without knowing where their pods go."""
+        moves = (move for step in self.steps for move in step["moves"])
+        return sorted({move["subject"] for move in moves if move["action"] == "evicts"})
 
     def subject(self, workload: str) -> Subject:
         return Subject.for_workload(self.cluster, self.cluster.workloads[workload])
@@ -68,18 +75,34 @@ class Walk:
                 trial = trial.then([change])
                 harm = harm or effects.new_stall(before, trial.cluster)
             fork = trial.cluster
+            unknown, strangers = doubts.unknown_evicted(before, fork), action.phase == "move out"
+            if bound := doubts.bound_to_node(self.today, unknown, strangers=strangers):
+                refusal = refusal or bound
+                continue
             if harm := harm or effects.harm_done(before, fork, action.evicted):
                 refusal = refusal or f"{action.title}: {harm}"
                 continue
             moves = effects.moves(before, fork)
             waits = actions.wait_for(fork, action.rolled) if action.rolled else []
             cautions = [*action.cautions, *effects.new_architectures(before, fork, moves)]
+            cautions += doubts.unknown_cautions(unknown, strangers=strangers)
+            cautions += self._about_waits(action)
             if not any(isinstance(change, Remove) for change in action.changes):
                 cautions += effects.lost_agents(moves)
             self.record(replace(action, commands=action.commands + waits, cautions=cautions), moves)
             self.simulation, self.editor = trial, self.editor.after(fork, action.changes)
             return None
         return refusal
+
+    def _about_waits(self, action: Action) -> Iterator[str]:
+        if action.rolled:
+            yield from doubts.endless_wait(self.today, action.rolled)
+            yield from doubts.unknown_count(self.today, action.rolled)
+        for subject in action.evicted:
+            known = subject in self.cluster.workloads
+            waits = actions.wait_for(self.cluster, subject) if known else []
+            if any(wait in command for wait in waits for command in action.commands):
+                yield from doubts.endless_wait(self.today, subject)
 
     def record(self, action: Action, moves: Iterable[Move] = ()) -> None:
         self.steps.append(
