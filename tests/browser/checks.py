@@ -10,7 +10,8 @@ LAYOUT = Path(__file__).with_name("faults.js").read_text()
 TAB_WALK = Path(__file__).with_name("tab_walk.js").read_text()
 WAITING = ".job:has(progress), [hx-trigger=load], .htmx-request, [aria-busy=true]"
 # Of long lists of alike things, the first few stand for the rest.
-ALIKE = ":is(.node, .model-container):nth-child(n + 3), :is(tbody, .faults) > :nth-child(n + 7)"
+ALIKE = """:is(.node, .model-container):nth-child(n + 3), .spare ~ .spare,
+    :is(tbody, .faults) > :nth-child(n + 7)"""
 AXE = """async (scope, { exclude, runOnly }) => {
     await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
     const options = { preload: false, resultTypes: ["violations"], ...(runOnly && { runOnly }) };

@@ -1,12 +1,10 @@
-"""One page of every kind, found by following links: in both themes, on a phone, and with axe.
+"""One page of every kind, found by following links, with its panels, menus and refused forms.
 
-With SCREENSHOTS set to a folder, it leaves a picture of each there.
+`checks.py` says what is asked of each.
 """
 
-import os
 import re
 from collections import defaultdict
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
@@ -14,21 +12,26 @@ import pytest
 from django.urls import resolve
 from playwright.sync_api import expect
 
+from tests.browser import checks
 from tests.web.accounts.routes import ROUTES
 from tests.web.pools.conftest import PAYMENTS
 from tests.web.pools.dump import dump
 
-DESK, PHONE = {"width": 1400, "height": 900}, {"width": 390, "height": 844}
-FAULTS = Path(__file__).with_name("faults.js").read_text()
-# Of long lists of alike things, the first few stand for the rest. Swagger UI is not our markup.
-AXE = """async (options) => {
-    const exclude = [".node:nth-child(n + 4)", "tbody tr:nth-child(n + 9)", "#swagger-ui"];
-    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
-    options = { ...options, preload: false, resultTypes: ["violations"] };
-    return (await axe.run({ exclude }, options)).violations.map(
-        (each) => `${each.id}: ${each.nodes.slice(0, 3).map((node) => node.target).join(" | ")}`);
+PANEL_LINKS = "a[data-panel], [data-panel] a"
+TYPED = "textarea, .field input:not([type=radio], [type=checkbox])"
+FORMS = f"main form[method=post]:has({TYPED}), form.asking:has([type=number])"
+ERRORS = "main :is(.errorlist, .refusal, .error[role=alert])"
+SPOIL = """(form) => {
+    form.noValidate = true;
+    const kept = "[type=hidden], [type=file], [type=checkbox], [type=radio], button";
+    for (const field of form.querySelectorAll(`[name]:not(${kept}, select:not([required]))`))
+        field.value = field.required ? "" : field.type == "number" ? "-1" : "{ not: [valid";
 }"""
-WAITING = ".job:has(progress), [hx-trigger=load], .htmx-request, [aria-busy=true]"
+FIELDS = "all => all.map((form) => [...form.elements].map((field) => field.name).join())"
+# What many pages share is checked once in each of its shapes.
+FRAMES = [".masthead", "#run > .page-head", ".basis", ".run-tabs", ".pool-head", ".plan > nav"]
+SHAPES = """frames => frames.map((frame) => frame + [...document.querySelectorAll(`${frame} *`)]
+    .map((each) => each.localName + each.classList))"""
 # Files, answers to programs, and parts of pages.
 NOT_PAGES = """healthz audits:metrics scenarios:download scenarios:upload planning:download
 pools:patch pools:choices pools:proposals results:question results:progress accounts:sso
@@ -62,33 +65,69 @@ def kinds_of_page():
 
 class Sweep:
     def __init__(self, page):
-        from axe_playwright_python.base import AXE_SCRIPT
+        self.page, self.faults, self.kinds, self.routes = page, [], set(), set()
+        self.links, self.forms, self.shapes = [], [], set()
+        checks.add_axe(page)
 
-        self.page, self.faults, self.kinds, self.routes, self.links = page, [], set(), set(), []
-        page.add_init_script(AXE_SCRIPT)
+    def note(self, name, faults):
+        self.kinds.add(name)
+        self.faults += [f"{name}: {fault}" for fault in faults]
+
+    def is_new(self, shape):
+        new = shape not in self.shapes
+        self.shapes.add(shape)
+        return new
 
     def look(self, url=None, name=None):
         page = self.page
         if url:
             page.goto(url + "?seconds=1" * url.endswith("/savings/"))
-        expect(page.locator(WAITING)).to_have_count(0, timeout=180_000)
+        checks.settle(page)
         name = name or kind_of(url or page.url)
-        self.kinds.add(name)
         self.routes.add(route_of(url or page.url))
         self.links += page.locator("a[href]:not([download])").evaluate_all(
             "links => links.filter((a) => a.origin == location.origin).map((a) => a.href)"
         )
-        for size, theme, options in (
-            (DESK, "light", {}),
-            (PHONE, "dark", {"runOnly": ["color-contrast", "scrollable-region-focusable"]}),
-        ):
-            page.set_viewport_size(size)
-            page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-            found = page.evaluate(FAULTS) + page.evaluate(AXE, options)
-            self.faults += [f"{name}, {size['width']}px, {theme}: {fault}" for fault in found]
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=f"{folder}/{name}-{theme}.png", full_page=True)
-        page.set_viewport_size(DESK)
+        for number, fields in enumerate(page.locator(FORMS).evaluate_all(FIELDS)):
+            if self.is_new(fields):
+                self.forms.append((page.url, name, number))
+        shapes = zip(FRAMES, page.evaluate(SHAPES, FRAMES), strict=True)
+        known = [frame for frame, shape in shapes if not self.is_new(shape)]
+        checks.open_folds(page.locator("body"))
+        self.note(name, checks.view_faults(page.locator("body"), name, known))
+        self.open_menus()
+        self.open_panels()
+
+    def open_menus(self):
+        menus = self.page.locator("details.menu")
+        titles = menus.evaluate_all("all => all.map((menu) => menu.innerText.match(/\\w+/)[0])")
+        for number, title in enumerate(titles):
+            if (name := f"menu-{title}") not in self.kinds:
+                menu = menus.nth(number)
+                opener, popup = menu.locator("> summary"), menu.locator("> div")
+                self.note(name, checks.popup_faults(opener, popup, name, takes_focus=False))
+
+    def open_panels(self):
+        links, panel = self.page.locator(PANEL_LINKS), self.page.locator("#panel")
+        for number, url in enumerate(links.evaluate_all("all => all.map((a) => a.href)")):
+            if (name := f"panel-{kind_of(url)}") not in self.kinds:
+                self.note(name, checks.popup_faults(links.nth(number), panel, name))
+
+    def spoil_forms(self):
+        """Each form that was seen is sent with nonsense, and must come back with its errors."""
+        page = self.page
+        while self.forms:
+            url, name, number = self.forms.pop(0)
+            name = f"{name}-refused-{number}"
+            page.goto(url)
+            checks.settle(page)
+            form = page.locator(FORMS).nth(number)
+            form.evaluate(SPOIL)
+            form.evaluate("form => form.requestSubmit(form.querySelector('button.primary'))")
+            expect(page.locator(ERRORS).first, f"{name} shows no error").to_be_visible()
+            page.wait_for_load_state()
+            checks.settle(page)
+            self.note(name, checks.view_faults(page.locator("main"), name, FRAMES))
 
     def follow_links(self):
         while self.links:
@@ -108,6 +147,7 @@ def open_example(page, address, slug):
 def test_every_kind_of_page_is_fit_to_read(server, address, page, tmp_path):
     sweep = Sweep(page)
     sweep.look(re.search(r"http://\S+", server.stdout.readline())[0])
+    sweep.spoil_forms()
     page.get_by_label("Username").fill("olga")
     for label in ("Password", "Password again"):
         page.get_by_label(label, exact=True).fill("correct horse staple")
@@ -148,18 +188,29 @@ def test_every_kind_of_page_is_fit_to_read(server, address, page, tmp_path):
     page.wait_for_url("**/snapshot/*/")
     sweep.look()
 
-    page.goto(f"{address}api/v1/docs/")
-    page.get_by_role("button", name="Authorize").first.wait_for()
-    sweep.look(name="api")
+    sweep.spoil_forms()
 
     page.goto(f"{address}teams/")
     page.locator("main a[href^='/teams/']").first.click()
     page.locator("form[action$='/invitations/'] input[type=text]").fill("Sam")
     page.get_by_role("button", name="Make an invitation link").click()
     invitation = page.locator("pre.copy").inner_text()
+    sweep.note("secret", checks.view_faults(page.locator("main"), "secret"))
+    page.goto(f"{address}teams/")
+    page.locator("main a[href^='/teams/']").first.click()
+    page.get_by_label("Team name").fill("Infra")
+    page.get_by_role("button", name="Rename").click()
+    page.locator(".messages").wait_for()
+    sweep.look(name="message")
     page.context.clear_cookies()
     sweep.look(invitation)
     sweep.look(f"{address}accounts/sign-in/")
+    sweep.spoil_forms()
+
+    lost = page.context.new_page()  # whose 404 is no fault in the console
+    checks.add_axe(lost)
+    lost.goto(f"{address}nowhere/")
+    sweep.note("not-found", checks.view_faults(lost.locator("body"), "not-found"))
 
     assert not sweep.faults, "\n".join(sweep.faults)
     assert kinds_of_page() - sweep.routes == set()

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 
 from poolplanner.common.columns import storable
 from poolplanner.common.pages import paged, query_text
-from poolplanner.inventory.forms.notation import show_pairs
+from poolplanner.inventory.forms.bindings import show_pairs
 from poolplanner.pools.answers import PoolSummary
 from poolplanner.pools.models import AccessRow, PoolFindingRow
 from poolplanner.pools.views.frame import framed, get_pool, groups_in
