@@ -201,7 +201,7 @@ def test_every_kind_of_page_is_fit_to_read(server, address, page, tmp_path):
     page.get_by_label("Team name").fill("Infra")
     page.get_by_role("button", name="Rename").click()
     page.locator(".messages").wait_for()
-    sweep.look(name="message")
+    sweep.note("message", checks.view_faults(page.locator("main"), "message"))
     page.context.clear_cookies()
     sweep.look(invitation)
     sweep.look(f"{address}accounts/sign-in/")

@@ -73,7 +73,7 @@ def team(request: HttpRequest, team_id: UUID) -> HttpResponse:
     if "delete" in request.POST:
         return _delete(request, own)
     team = own.team
-    naming = TeamForm(posted(request), initial={"name": team.name})
+    naming = TeamForm(posted(request), initial={"name": team.name}, auto_id="team_%s")
     if naming.is_valid():
         Team.objects.filter(id=team_id).update(**naming.cleaned_data)
         messages.success(request, "Renamed the team.")
