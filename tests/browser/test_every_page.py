@@ -163,6 +163,8 @@ def test_every_kind_of_page_is_fit_to_read(server, address, page, tmp_path):
     page.get_by_role("link", name="What if…", exact=True).click()
     sweep.look(page.url + "1/")
     sweep.look(open_example(page, address, "reservations-and-quota"), "reservations-grid")
+    page.get_by_role("link", name="Edit scenario").click()
+    sweep.look(page.locator("th a[href*='/reservations/']").first.evaluate("a => a.href") + "yaml/")
     sweep.look(open_example(page, address, "gpu-jobs"), "gpu-grid")
     sweep.look(page.get_by_role("link", name="see why").evaluate("link => link.href"))
     sweep.look(open_example(page, address, "karpenter") + "plan/consolidation/")
