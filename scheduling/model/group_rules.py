@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from scheduling.model.groups import EKSCTL_GROUP, EKSCTL_LIFECYCLE, GROUP_LABELS, lasting_taints
 from scheduling.model.nodes import Node
-from scheduling.model.selectors import HOSTNAME, Labels
+from scheduling.model.selectors import ARCH, BETA_ZONE, HOSTNAME, OS, REGION, ZONE, Labels
 from scheduling.model.taints import Taint
 
 AKS_MODE, AKS_PRIORITY = "kubernetes.azure.com/mode", "kubernetes.azure.com/scalesetpriority"
@@ -19,6 +19,7 @@ _AKS_SYSTEM_TAINT = "CriticalAddonsOnly"
 # but for those in `_KUBELETS`.
 _KUBERNETES = (".kubernetes.io", ".k8s.io")
 _KUBELETS = (".node.kubernetes.io", ".kubelet.kubernetes.io")
+_WELL_KNOWN = (ARCH, OS, HOSTNAME, ZONE, BETA_ZONE, REGION)
 _RESERVED: dict[str | None, tuple[str, ...]] = {
     "EKS": (*_KUBERNETES, ".eks.amazonaws.com"),
     "GKE": _KUBERNETES,
@@ -92,6 +93,11 @@ def may_set(manager: str | None, key: str) -> bool:
     """Whether the definition of one of this manager's groups can hold a label."""
     reserved = _within(key, _RESERVED.get(manager, ())) and not _within(key, _KUBELETS)
     return not reserved and key != HOSTNAME
+
+
+def kubelet_may_set(key: str) -> bool:
+    """Whether a kubelet starts with this key in `--node-labels`."""
+    return not _within(key, _KUBERNETES) or _within(key, _KUBELETS) or key in _WELL_KNOWN
 
 
 def own_labels(nodes: Sequence[Node]) -> dict[str, str]:

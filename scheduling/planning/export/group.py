@@ -12,7 +12,7 @@ from scheduling.manifests.definitions.eksctl import Subnet, subnets_of
 from scheduling.manifests.pools import MOST_NODES, parse_pool
 from scheduling.model import groups
 from scheduling.model.errors import InputError
-from scheduling.model.findings import plural
+from scheduling.model.findings import listing, plural
 from scheduling.model.gpu_sharing import GpuSharing
 from scheduling.model.group_rules import AKS_MODE, AKS_PRIORITY, may_set
 from scheduling.model.nodes import Node
@@ -22,16 +22,18 @@ from scheduling.model.selectors import ARCH, BETA_ZONE, HOSTNAME, OS, REGION, ZO
 from scheduling.model.taints import Taint
 from scheduling.planning.export.shared_gpus import what_else_it_needs
 from scheduling.planning.export.surroundings import Surroundings
+from scheduling.planning.export.usual_types import smallest_usual
 from scheduling.planning.export.wanted import Wanted
+from scheduling.planning.machine_size import size_words
 from scheduling.supply import reserves, shared_gpus
 from scheduling.supply.machines import (
     GKE_ACCELERATOR,
+    GPU,
     INSTANCE_TYPE,
     Cloud,
     Machine,
     find_machine,
     instance_type_of,
-    machines,
 )
 from scheduling.supply.mig import layout_fault, model_of
 from scheduling.supply.providers import Provider
@@ -71,9 +73,7 @@ _GIVEN_BY = {
     "kOps": (groups.KOPS_SPOT,),
 }
 _GIVEN_BY_ANY = tuple(prefix for prefixes in _GIVEN_BY.values() for prefix in prefixes)
-# The families from which a type is picked for a pool that states only a shape.
-_USUAL_FAMILIES = "m6i c6i r6i m7g c7g r7g g4dn g5 g5g p4d inf2 n2 t2a g2 a2"
-_USUAL_FAMILIES += " Dsv5 Esv5 Fsv2 Dpsv5 Epsv5 NCasT4v3 NCadsA100v4"
+_SIZE = (CPU, MEMORY, GPU)
 _MOST_WHEN_UNSTATED = 100
 _CLOUDS: dict[str, Cloud] = {
     "EKS": "EC2",
@@ -108,6 +108,7 @@ class NodeGroup:
     other_types: list[str] = field(default_factory=list)  # that it may run beside `instance_type`
     labels: dict[str, str] = field(default_factory=dict)
     instance_type: str | None = None
+    size: Amounts = field(default_factory=dict)  # of its models, if they have no instance type
     gpu_settings: GpuSharing = GpuSharing()  # noqa: RUF009 (what its cloud shares by itself)
     notes: list[str] = field(default_factory=list)
 
@@ -118,6 +119,11 @@ class NodeGroup:
     @property
     def instance_types(self) -> list[str]:
         return [self.instance_type, *self.other_types] if self.instance_type else []
+
+    @property
+    def by_size(self) -> bool:
+        """Whether a tool that can choose types by CPU and memory is left to do so."""
+        return self.size.keys() == {CPU, MEMORY} and not self.as_defined
 
     @property
     def spot(self) -> bool:
@@ -289,11 +295,36 @@ def _choose_type(group: NodeGroup, new: NewNodes, cloud: Cloud) -> None:
         group.instance_type = named
         if machine is None:
             group.notes.append(f"Check that {cloud} has the instance type {named}.")
+    elif size := _size_of_models(group, new):
+        _choose_by_size(group, size)
     elif {CPU, MEMORY} & {*new.allocatable, *new.capacity}:
         arch = group.wanted.get(ARCH, "amd64")
         group.instance_type = _smallest(group, cloud, arch, new.capacity, new.allocatable)
     else:
         group.notes.append("The pool has no instance type or shape, so the tool will choose one.")
+
+
+def _size_of_models(group: NodeGroup, new: NewNodes) -> Amounts:
+    """A group that exists keeps its machines, and a shape that is stated whole needs no model."""
+    stated = {**new.allocatable, **new.capacity}
+    if {CPU, MEMORY} <= stated.keys() or (group.exists and not new.like):
+        return {}
+    has = [{**node.allocatable, **node.capacity} for node in group.models]
+    size = {k: stated.get(k, max(each.get(k, 0) for each in has)) for k in _SIZE if has}
+    return {name: amount for name, amount in size.items() if amount}
+
+
+def _choose_by_size(group: NodeGroup, size: Amounts) -> None:
+    machine = smallest_usual(group.cloud, group.wanted.get(ARCH, "amd64"), size, {})
+    group.size, group.instance_type = size, machine.name if machine else None
+    names = listing([node.name for node in group.models])
+    note = f"No instance type is known for {names}: choose at least {size_words(size)}."
+    if machine:
+        note += f" {machine.name} is the smallest usual type of {group.cloud} that has as much."
+    group.notes.append(
+        f"{note} A cloud reserves part of a node, so simulate with the instanceType that you "
+        "choose before you rely on it."
+    )
 
 
 def _choose_other_types(group: NodeGroup, new: NewNodes, definition: Definition | None) -> None:
@@ -334,7 +365,8 @@ def _choose_sharing(group: NodeGroup, new: NewNodes, tool: str) -> None:
 def _choose_limits(group: NodeGroup, new: NewNodes, tool: str, ran: Pool, on_kops: bool) -> None:
     """The pod limit and the disk that were simulated, where the tool would give others."""
     chosen, kops = group.machine, tool == "kOps"
-    same = [n for n in group.models if instance_type_of(n.labels) == group.instance_type]
+    kinds = (group.instance_type, None) if group.size else (group.instance_type,)
+    same = [n for n in group.models if instance_type_of(n.labels) in kinds]
     usual = simulated = None
     if chosen:
         managed = tool == "EKS" and groups.EKSCTL_GROUP not in group.pool.labels
@@ -368,26 +400,13 @@ def _choose_limits(group: NodeGroup, new: NewNodes, tool: str, ran: Pool, on_kop
 def _smallest(
     group: NodeGroup, cloud: Cloud, arch: str, capacity: Amounts, allocatable: Amounts
 ) -> str:
-    def covers(has: Amounts, needs: Amounts) -> bool:
-        return all(has.get(k, 0) >= n for k, n in needs.items() if k not in (PODS, STORAGE))
-
-    families = _USUAL_FAMILIES.split()
-    fitting = [
-        machine
-        for machine in machines(cloud).values()
-        if machine.family in families and machine.arch == arch
-        if covers(machine.nominal, capacity)
-        and covers(reserves.usual_allocatable(machine), allocatable)
-    ]
-    if not fitting:
+    if not (machine := smallest_usual(cloud, arch, capacity, allocatable)):
         raise InputError(
             f"no usual type of {cloud} has the shape of the pool {group.pool.name}: "
             "give its newNodes an instanceType",
             group.pool.at("newNodes"),
         )
-    name = min(
-        fitting, key=lambda m: (sum(m.accelerators.values()), m.vcpus, m.memory_mib, m.name)
-    ).name
+    name = machine.name
     group.notes.append(
         f"The pool names no type of {cloud}. {name} is the smallest usual one that offers its "
         "shape: simulate with that instanceType before you rely on it."

@@ -14,13 +14,17 @@ from scheduling.planning.export.order import tolerations_first
 from scheduling.planning.export.wanted import drift_note, workloads_note
 from scheduling.planning.plan.commands import commands_of
 from scheduling.planning.plan.diff import Diff
+from scheduling.planning.plan.groups import planned_groups
 from scheduling.planning.plan.operations import (
     ON_GROUPS,
     ON_NODES,
+    CreateGroup,
     LabelNodes,
     PatchNodePool,
+    ResizeGroup,
     TaintNodes,
 )
+from scheduling.planning.runbook import joining
 
 _INSTEAD = "Export the pool as eksctl, karpenter or terraform for that."
 
@@ -50,12 +54,28 @@ def kubectl(found: Diff, pool: Pool) -> str:
         notes.append(f"{each.title}, here and wherever it is defined.")
         commands += commands_of(each, found.cluster)
     notes += drift_note(found)
+    joins = _joining(found, pool)
     if beyond:
-        instead = " ".join(["kubectl cannot change node groups.", *beyond, _INSTEAD])
+        how = "The comments in this file say how to join its machines." if joins else _INSTEAD
+        instead = " ".join(["kubectl cannot change node groups.", *beyond, how])
         notes.append(instead)
         # Someone who runs the file unread must not take its silence for success.
         commands = commands or [f"printf '%s\\n' {shlex.quote(instead)} >&2"]
-    return comment(*notes, *workloads_note(found)) + "".join(f"{line}\n" for line in commands)
+    lines = [*joins, *commands]
+    return comment(*notes, *workloads_note(found)) + "".join(f"{line}\n" for line in lines)
+
+
+def _joining(found: Diff, pool: Pool) -> list[str]:
+    growing = {
+        each.group
+        for each in found.operations
+        if isinstance(each, CreateGroup) or (isinstance(each, ResizeGroup) and not each.removed)
+    }
+    return [
+        joining.instructions(found.cluster, group.state, group.added)
+        for group in (planned_groups(found.simulation, pool) if growing else ())
+        if group.state.name in growing and joining.joins_by_hand(found.cluster, group.state)
+    ]
 
 
 def _without_a_dump(found: Diff, pool: Pool) -> list[str]:

@@ -15,6 +15,7 @@ from scheduling.model.taints import API_EFFECTS, NO_SCHEDULE, Taint
 from scheduling.planning.export.group import NodeGroup, automatic_taints
 from scheduling.planning.export.introduction import introduction
 from scheduling.planning.export.wanted import Groups
+from scheduling.planning.machine_size import size_words
 from scheduling.supply.machines import GKE_ACCELERATOR, GPU, instance_type_of
 from scheduling.supply.providers import PROVIDERS
 from scheduling.supply.shared_gpus import GKE_LABELS, physical_gpus
@@ -41,12 +42,15 @@ def _eks(group: NodeGroup, prefix: str) -> list[_Block]:
         )
     subnets = [subnet.id for subnet in group.subnets()]
     known = bool(subnets) and all(subnets)
+    unnamed = _type_variable(group, f"{prefix}instance_type")
     arguments = {
         "cluster_name": _Code("var.cluster_name"),
         "node_group_name": group.name,
         "node_role_arn": _Code("var.node_role_arn"),
         "subnet_ids": subnets if known else _Code(f"var.{prefix}subnet_ids"),
-        "instance_types": group.instance_types or None,
+        "instance_types": [_Code(f"var.{prefix}instance_type")]
+        if unnamed
+        else group.instance_types or None,
         "ami_type": _ami_type(group),
         "capacity_type": "SPOT" if group.spot else "ON_DEMAND",
         "disk_size": group.disk_gib,
@@ -61,6 +65,7 @@ def _eks(group: NodeGroup, prefix: str) -> list[_Block]:
     variables = [
         _variable("cluster_name", "The EKS cluster"),
         _variable("node_role_arn", "The IAM role of its nodes"),
+        *unnamed,
     ]
     if not known:
         private = group.definition and group.definition.entry.get("privateNetworking")
@@ -98,8 +103,9 @@ def _gke(group: NodeGroup, prefix: str) -> list[_Block]:
     if group.pool.autoscale:
         sizes = {"total_min_node_count": group.least, "total_max_node_count": group.maximum()}
         blocks.append(_Block("autoscaling", sizes))
+    unnamed = _type_variable(group, f"{prefix}machine_type")
     node = {
-        "machine_type": group.instance_type,
+        "machine_type": _Code(f"var.{prefix}machine_type") if unnamed else group.instance_type,
         "image_type": "WINDOWS_LTSC_CONTAINERD" if group.wanted.get(OS) == "windows" else None,
         "spot": group.spot or None,
         "disk_size_gb": group.disk_gib,
@@ -112,6 +118,7 @@ def _gke(group: NodeGroup, prefix: str) -> list[_Block]:
     taints = _taints(t for t in group.pool.registered_taints if t not in automatic)
     blocks.append(_Block("node_config", node, (*_accelerators(group), *taints)))
     variables = [_variable("cluster_id", "projects/PROJECT/locations/LOCATION/clusters/NAME")]
+    variables += unnamed
     return _with_resource(group, variables, "google_container_node_pool", arguments, blocks)
 
 
@@ -211,6 +218,13 @@ def _taints(taints: Iterable[Taint]) -> list[_Block]:
 
 def _variable(name: str, description: str, kind: str = "string") -> _Block:
     return _Block(f'variable "{name}"', {"description": description, "type": _Code(kind)})
+
+
+def _type_variable(group: NodeGroup, name: str) -> list[_Block]:
+    """Where no usual type is large enough. Left out, the cloud would take a small one."""
+    if group.instance_type or not group.size:
+        return []
+    return [_variable(name, f"A type with at least {size_words(group.size)}")]
 
 
 def _identifier(group: NodeGroup) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from scheduling.manifests.definitions.auto_mode import (
@@ -21,6 +22,7 @@ from scheduling.model.groups import (
 )
 from scheduling.model.pools import Pool
 from scheduling.model.quantity import parse_quantity
+from scheduling.model.resources import CPU, MEMORY
 from scheduling.model.selectors import ARCH, OS, ZONE
 from scheduling.model.source import Object
 from scheduling.model.taints import Taint
@@ -32,7 +34,8 @@ from scheduling.planning.export.wanted import Groups
 from scheduling.reading import to_yaml
 from scheduling.reading.schema.definitions import PLANNED_NODES
 from scheduling.supply.karpenter_pool import CLASS_LABELS, NODES
-from scheduling.supply.machines import INSTANCE_TYPE, find_machine
+from scheduling.supply.machines import INSTANCE_TYPE, MIB, find_machine
+from scheduling.supply.reserves import GIB
 
 # What a new group takes from the one whose nodes it replaces, and from that one's file.
 _NETWORK = ("privateNetworking", "subnets", "securityGroups")
@@ -114,6 +117,8 @@ def _eksctl_entry(group: NodeGroup, managed: bool) -> Object:
         machines = {"instancesDistribution": distribution}
     elif group.other_types and managed:
         machines = stated(instanceTypes=group.instance_types, spot=group.spot)
+    elif group.by_size:
+        machines = stated(instanceSelector=_instance_selector(group), spot=group.spot)
     return {
         "name": group.name,
         **machines,
@@ -130,6 +135,18 @@ def _eksctl_entry(group: NodeGroup, managed: bool) -> Object:
             # The Cluster Autoscaler learns of an empty group's labels and taints from its tags.
             propagateASGTags=group.pool.autoscale is not None,
         ),
+    }
+
+
+def _instance_selector(group: NodeGroup) -> Object:
+    """It matches exact sizes, so it takes those of a type that exists, if one is large enough."""
+    size = group.machine.nominal if group.machine else group.size
+    arch = group.wanted.get(ARCH, "amd64")
+    return {
+        "vCPUs": math.ceil(size[CPU] / 1000),
+        "memory": f"{math.ceil(size[MEMORY] / GIB)}GiB",
+        "gpus": 0,
+        "cpuArchitecture": "x86_64" if arch == "amd64" else arch,
     }
 
 
@@ -246,11 +263,22 @@ def _node_class(group: NodeGroup) -> Object:
     return reference | {"name": next(filter(None, named), "default")}
 
 
+def _at_least(group: NodeGroup) -> list[Object]:
+    domain = (
+        "eks.amazonaws.com" if _node_class(group)["kind"] == "NodeClass" else "karpenter.k8s.aws"
+    )
+    least = {"cpu": group.size[CPU] / 1000, "memory": group.size[MEMORY] / MIB}
+    return [
+        {"key": f"{domain}/instance-{name}", "operator": "Gt", "values": [str(math.ceil(n) - 1)]}
+        for name, n in least.items()
+    ]
+
+
 def _karpenter_spec(group: NodeGroup) -> Object:
     wanted = group.wanted
     allowed: dict[str, Any] = {
         **{key: [v] for key, v in wanted.items() if key in (ARCH, OS) or "aws/instance-" in key},
-        INSTANCE_TYPE: group.instance_types,
+        INSTANCE_TYPE: [] if group.by_size else group.instance_types,
         ZONE: group.zones,
         KARPENTER_CAPACITY: list(group.capacity_types),
     }
@@ -259,7 +287,8 @@ def _karpenter_spec(group: NodeGroup) -> Object:
         requirements=[
             {"key": key, "operator": "In", "values": values}
             for key, values in stated(**allowed).items()
-        ],
+        ]
+        + (_at_least(group) if group.by_size else []),
         taints=_taints(group.pool.taints),
         startupTaints=_taints(group.pool.startup_taints),
     )

@@ -18,7 +18,7 @@ from scheduling.planning.comments import comment
 from scheduling.planning.isolation.durability import Share
 from scheduling.planning.isolation.reach import Reach, subjects
 from scheduling.planning.plan.operations import CreateGroup, ResizeGroup
-from scheduling.planning.runbook import actions, effects, scaling, scripts
+from scheduling.planning.runbook import actions, effects, joining, scaling, scripts
 from scheduling.planning.runbook.actions import Action
 from scheduling.planning.runbook.retiring import DRAIN_FLAGS, ELSEWHERE, held_by_budgets, waits_for
 from scheduling.planning.runbook.walk import Walk
@@ -86,6 +86,8 @@ class Supply:
         cluster = self.walk.cluster
         later = self.walk.simulation.then([change]).cluster
         added = [node for node in later.state.nodes() if cluster.state.find(node.name) is None]
+        if joining.joins_by_hand(cluster, group):
+            commands = [*commands, joining.instructions(cluster, group, added)]
         # Whatever a budget lets move only by a restart would hold up the way back as well.
         pods = [pod for old in cluster.nodes_of(self.pool) for pod in cluster.pods_on(old.name)]
         restarts = [
@@ -136,6 +138,8 @@ class Supply:
                 "create -f` and `kops update cluster --yes`."
             )
         commands, removal = comment(note).splitlines(), scaling.delete(share_of(group))
+        if joining.joins_by_hand(self.walk.cluster, group):
+            commands = []
         dumped = self.walk.cluster.input.nodes.nodes
         if group.label and any(group.label in node.labels.items() for node in dumped):
             self.walk.blockers.append(
