@@ -18,7 +18,7 @@ def test_any_two_runs_are_set_side_by_side(client, transactional_db):
 
     assert "1 pod evicted, 1 pod moved, 1 node removed, 1 finding new." in text(forward)
     assert "Nodes 2 1 -1" in text(forward)
-    assert "New findings warning Pod/a/b Gone." in text(forward)
+    assert "New findings warning Nothing replaces an evicted pod Pod/a/b: Gone." in text(forward)
     assert "1 node added, 1 finding gone." in text(client.get(link(forward, "Swap sides")))
 
 
