@@ -8,6 +8,7 @@ from django.db import models
 from poolplanner.common.columns import unpacked
 from poolplanner.inventory.models import NAME_LENGTH, Cluster, Snapshot
 from poolplanner.jobs.models import Job
+from scheduling.api.reports import percent
 
 
 class Audit(Job):
@@ -87,6 +88,10 @@ class PoolAudit(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def percent_full(self) -> int:
+        return percent(round((self.fullness or 0) * 10**9), 10**9)
 
     @cached_property
     def details(self) -> dict[str, Any]:

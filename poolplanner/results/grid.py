@@ -14,8 +14,8 @@ from poolplanner.common.columns import unpacked
 from poolplanner.results.filters import Filters, label_values
 from poolplanner.results.models import ON_NODE, NodeRow, ReservationRow, Result
 from poolplanner.results.pods import pods_of
-from poolplanner.results.usage import Gauge, gauges, percent
-from scheduling.api.reports import NodeEntry
+from poolplanner.results.usage import Gauge, gauges
+from scheduling.api.reports import NodeEntry, percent
 
 SECTIONS_PER_PAGE = 24
 CARDS_PER_PAGE = 24

@@ -11,7 +11,7 @@ from scheduling.api.objects import (
     PID_PRESSURE,
     UNREACHABLE,
 )
-from scheduling.api.reports import Amounts, GroupEntry, NodeEntry
+from scheduling.api.reports import Amounts, GroupEntry, NodeEntry, percent
 
 TIGHT_PERCENT = 90
 _MAIN = ("cpu", "memory", "pods")
@@ -29,14 +29,6 @@ def troubles(node: NodeEntry) -> list[str]:
     keys = {taint.partition(":")[0].partition("=")[0] for taint in node["taints"]}
     found = [name for key, name in _TROUBLES.items() if key in keys]
     return [*found, "cordoned"] if node["cordoned"] else found
-
-
-def percent(part: int, whole: int) -> int:
-    """Rounded, but never to 100 while there is room, nor to 0 while there is use."""
-    if part <= 0 or whole <= 0:
-        return 100 if part > 0 else 0
-    rounded = max(round(100 * part / whole), 1)
-    return min(rounded, 99) if part < whole else rounded
 
 
 def is_gpu(resource: str) -> bool:

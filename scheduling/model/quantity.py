@@ -79,3 +79,11 @@ def readable(resource: str, amount: int) -> str:
             if abs(amount) >= 1 << bits:
                 return f"{round(amount / (1 << bits), 1):g}{suffix}"
     return str(amount)
+
+
+def percent(part: int, whole: int) -> int:
+    """Rounded, but never to 100 while there is room, nor to 0 while there is use."""
+    if part <= 0 or whole <= 0:
+        return 100 if part > 0 else 0
+    rounded = max(round(100 * part / whole), 1)
+    return min(rounded, 99) if part < whole else rounded

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from scheduling.model.changes import spelt_duration
 from scheduling.model.findings import listing, plural
 from scheduling.model.groups import capacity_type_of
-from scheduling.model.quantity import readable
+from scheduling.model.quantity import percent, readable
 from scheduling.model.resources import CPU, MEMORY, PODS, is_extended
 from scheduling.report.causes import by_severity
 from scheduling.report.comparison import subject_of
@@ -71,7 +71,7 @@ def _pools(report: ReportDict) -> Iterator[Part]:
         used, total = group["requested"].get(name, 0), group["allocatable"].get(name, 0)
         if not total:
             return "-"
-        share = f"{used * 100 // total}%"
+        share = f"{percent(used, total)}%"
         return f"{readable(name, used)}/{readable(name, total)} ({share})" if whole else share
 
     def row(group: GroupEntry, whole: bool) -> list[object]:

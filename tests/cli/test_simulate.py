@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 import scheduling
 from poolplanner.cli import main
+from tests import builders
 from tests.web.samples import BROKEN, MIXED, NODES, deployment, joined, objects
 
 
@@ -45,3 +46,10 @@ def test_unreadable_input_is_one_message_and_exit_2(tmp_path, content, place):
     (message,) = result.stderr.splitlines()
     assert (result.exit_code, result.stdout) == (2, "")
     assert message.startswith(f"Error: {path}{place}")
+
+
+@pytest.mark.parametrize(("cpu", "share"), [("1990m", "50%"), ("3999m", "99%"), ("1m", "1%")])
+def test_a_share_is_rounded_as_on_the_pages(cpu, share):
+    text = json.dumps([builders.node("a"), builders.deployment("web", 1, cpu)])
+
+    assert f"({share})" in simulate("-", "--verbose", text=text).stdout

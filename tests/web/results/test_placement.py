@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from poolplanner.results.usage import percent
+from scheduling.api.reports import percent
 from tests.web.results.pages import cards, cell_count, link, text, tiles
 from tests.web.results.reports import node, pod, report, saved
 
