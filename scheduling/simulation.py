@@ -22,6 +22,7 @@ from scheduling.manifests.definitions import pools_of
 from scheduling.manifests.inventory import OWN_KINDS, Inventory
 from scheduling.manifests.nodes import parse_node
 from scheduling.manifests.policies import parse_budget, parse_quota
+from scheduling.manifests.pool_patches import with_whole_pools
 from scheduling.manifests.reservations import parse_reservation
 from scheduling.manifests.workloads import WORKLOAD_KINDS, parse_workload
 from scheduling.model.changes import Apply, Change, EditPool
@@ -51,7 +52,7 @@ class Simulation:
     def __init__(
         self, objects: Objects, watch: Watch | None = None, steps: int | None = None
     ) -> None:
-        self.input = sanitize(objects)
+        self.input = Input(with_whole_pools(sanitize(objects)))
         self._read(inventory_of(self.input))
         self._checkpoints = Checkpoints.of(self.inventory)
         self.live, self._carryover = Live(self.input), Carryover()
@@ -103,7 +104,10 @@ class Simulation:
         )
         further = _as_input(self._tried) + sanitize(objects) + _as_input(tried)
         pools = [edit for edit in given if isinstance(edit, EditPool)]
-        later.input = reduce(_with_pool, pools, self.input + further)
+        whole = Input(with_whole_pools(self.input + further))
+        # The earlier objects differ if a Patch among them has only now found its pool.
+        further = whole[len(self.input) :] if whole[: len(self.input)] == self.input else whole
+        later.input = reduce(_with_pool, pools, whole)
         added, inventory = Inventory(further), self.inventory.with_own(later.input)
         known = set(map(identity, self.inventory.of("Scenario")))
         fresh = [s for s in added.of("Scenario") if not s.faults and identity(s) not in known]

@@ -10,7 +10,7 @@ import click
 
 from poolplanner.cli.output import tell, verbose_option, with_way_to_the_rest
 from scheduling import InputError, load
-from scheduling.api.objects import Input
+from scheduling.api.objects import Input, overridden
 
 Command = TypeVar("Command", bound=Callable[..., object])
 _QUIET_SECONDS = 0.5
@@ -83,6 +83,9 @@ def showing_progress(label: str, unit: str = "") -> Iterator[Callable[[int, int 
 
 def load_with_progress(inputs: Iterable[str], namespace: str | None) -> Input:
     with showing_progress("Reading", "MiB") as progress:
-        return load(
+        objects = load(
             inputs, namespace, lambda done, total: progress(done >> 20, total and total >> 20)
         )
+    for message in overridden(objects):
+        tell(f"Warning: {message}")
+    return objects

@@ -3,7 +3,7 @@ import sys
 import click
 
 import scheduling
-from poolplanner.cli.common import inputs_argument, refusing_bad_input
+from poolplanner.cli.common import inputs_argument, load_with_progress, refusing_bad_input
 from poolplanner.cli.output import tell, write
 from scheduling.api.questions import FORMS, PROVIDERS, enforcement, preview
 from scheduling.api.running import whole_lists
@@ -27,7 +27,7 @@ def export(inputs: tuple[str, ...], pool: str, form: str, provider: str | None) 
     if provider and form != "terraform":
         raise click.UsageError("--provider goes with --as terraform")
     with refusing_bad_input(), whole_lists():  # It has no --verbose to point to.
-        objects = scheduling.load(inputs)
+        objects = load_with_progress(inputs, None)
         if form == "admission-policy":
             answer = enforcement(objects, pool)
             text = answer["text"]

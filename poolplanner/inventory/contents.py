@@ -20,6 +20,7 @@ from scheduling.api.objects import (
     patch_without,
     patched,
     sanitize,
+    with_whole_pools,
 )
 
 
@@ -42,7 +43,15 @@ def by_subject(objects: Iterable[Manifest]) -> dict[str, list[Manifest]]:
 
 
 def can_be_patched(obj: Object) -> bool:
-    return kind_name(obj) in PATCH_TARGETS
+    """Whether its row keeps Patches. A pool's keeps the whole NodePool that they make."""
+    return kind_name(obj) in PATCH_TARGETS and obj["kind"] != "NodePool"
+
+
+def folded(contents: list[Manifest]) -> list[Manifest]:
+    """A pool's contents with its Patches made. Those of any other object stay as they are."""
+    if patches_in(contents) and (written := written_in(contents)) and not can_be_patched(written):
+        return [obj for obj in with_whole_pools(contents) if not is_patch(obj)][-1:]
+    return contents
 
 
 def written_in(contents: Iterable[Manifest]) -> Manifest | None:

@@ -12,6 +12,7 @@ from poolplanner.inventory.models import (
     ALWAYS_LISTED,
     PART_MODELS,
     ImportedWorkload,
+    NodePool,
     OtherObject,
     Part,
     Workload,
@@ -97,7 +98,11 @@ def lay(
             scenario, subject, layer, *(whole or versions)[0][:2]
         )
         was = [] if part._state.adding else part.contents
-        patches = patches_in(was)
+        if isinstance(part, NodePool) and patches_in([*was, *objects]):
+            made = contents.folded([*was, *objects])
+            if written_in(made):
+                objects, whole = made, [(*versions[-1][:2], made[0])]
+        patches = [] if whole and isinstance(part, NodePool) else patches_in(was)
         laid.append((part, part.manifest if was else None))
         if whole and patches:
             patches = contents.yielding_to(patches, part.base, whole[-1][2])

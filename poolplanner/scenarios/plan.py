@@ -81,10 +81,10 @@ def undo(edit: PlanEdit) -> None:
 
 def _laid(held: list[Manifest], imported: Manifest | None, obj: Manifest) -> list[Manifest]:
     if is_patch(obj):
-        return contents.including(held, obj)
+        return contents.folded(contents.including(held, obj))
     base, patches = written_in(held) or imported, patches_in(held)
     if base is None or not contents.can_be_patched(obj):
-        return [obj, *patches]
+        return contents.folded([obj, *patches])
     for patch in contents.patches_between(contents.with_patches(base, patches), obj):
         held = contents.including(held, patch)
     return held

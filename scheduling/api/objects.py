@@ -1,8 +1,10 @@
 """Kubernetes objects as plain dicts: reading, checking, storing and naming them."""
 
+from scheduling.cluster.implied import implied_manifests
 from scheduling.manifests.changes import ACTIONS
 from scheduling.manifests.kubectl import parse_commands
 from scheduling.manifests.patches import as_applied, patch_between, patch_without, patched
+from scheduling.manifests.pool_patches import overridden, with_whole_pools
 from scheduling.manifests.workloads import WORKLOAD_KINDS
 from scheduling.model.quantity import parse_quantity
 from scheduling.model.refs import Ref

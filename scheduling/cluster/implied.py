@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 
 from scheduling.cluster.adoption import FINISHED, phase_of
 from scheduling.cluster.ownership import Ownership, implied_workload
 from scheduling.manifests.inventory import Entry, Inventory
 from scheduling.manifests.patches import target_of
+from scheduling.manifests.workloads import WORKLOAD_KINDS
 from scheduling.model.refs import Ref
-from scheduling.model.source import Object
+from scheduling.model.source import Manifest, Object
 from scheduling.model.taints import CONDITION_PREFIX
 from scheduling.model.workloads import REVISION_LABELS, Workload
 from scheduling.reading import Input, sanitize
@@ -22,29 +24,36 @@ def inventory_of(objects: Input) -> Inventory:
     """The input's inventory, in which a Patch holds for such a workload too."""
     inventory = Inventory(objects)
     targets = map(Ref.parse, map(target_of, inventory.of("Patch")))
-    pods: dict[str | None, list[Entry]] = {
-        "/".join(ref): []
-        for ref in targets
-        if ref.kind in REVISION_LABELS and not inventory.find(*ref)
-    }
-    if not pods:
-        return inventory
+    lacking = ["/".join(ref) for ref in targets if _may_be_implied(inventory, ref)]
+    if workloads := _implied(inventory, lacking) if lacking else []:
+        inventory = Inventory(objects + sanitize(list(map(manifest_of, workloads))))
+        inventory.implied = frozenset(workload.id for workload in workloads)
+    return inventory
+
+
+def implied_manifests(objects: Iterable[Manifest]) -> Input:
+    """Of each such workload, what a Patch is made to. Raises InputError."""
+    inventory = Inventory(obj for obj in objects if obj["kind"] in (*WORKLOAD_KINDS, "Pod"))
+    return sanitize(list(map(manifest_of, _implied(inventory))))
+
+
+def _may_be_implied(inventory: Inventory, ref: Ref) -> bool:
+    return ref.kind in REVISION_LABELS and not inventory.find(*ref)
+
+
+def _implied(inventory: Inventory, wanted: list[str] | None = None) -> list[Workload]:
     ownership = Ownership(inventory, [])
+    pods: dict[str, list[Entry]] = {name: [] for name in ownership.declared}
     for entry in inventory.entries("Pod"):
         runs = phase_of(entry.obj) not in (None, *FINISHED)
         owner = ownership.owner_id(entry.obj)
-        if runs and owner in pods and "deletionTimestamp" not in entry.obj["metadata"]:
-            pods[owner].append(entry)
-    workloads = [
-        ownership.declared.get(target) or implied_workload(target, entries)
-        for target, entries in pods.items()
-        if target and (entries or target in ownership.declared)
+        if runs and owner and "deletionTimestamp" not in entry.obj["metadata"]:
+            pods.setdefault(owner, []).append(entry)
+    return [
+        ownership.declared.get(name) or implied_workload(name, pods[name])
+        for name in dict.fromkeys(pods if wanted is None else wanted)
+        if name in pods and _may_be_implied(inventory, Ref.parse(name))
     ]
-    manifests = list(map(manifest_of, workloads))
-    if manifests:
-        inventory = Inventory(objects + sanitize(manifests))
-        inventory.implied = frozenset(workload.id for workload in workloads)
-    return inventory
 
 
 def as_requested(spec: Object, *, agent: bool = False) -> Object:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from scheduling.manifests.charts import RunningNamespaces, is_idle_hook
 from scheduling.manifests.patches import as_applied, patched, target_of
+from scheduling.manifests.pool_patches import with_whole_pools
 from scheduling.model.findings import Finding, incomplete, nearest
 from scheduling.model.refs import Ref
 from scheduling.model.selectors import Labels
@@ -41,7 +42,7 @@ class Inventory:
         self.replaced: dict[str, None] = {}
         self.implied: frozenset[str] = frozenset()  # written from their pods, and never given
         self.end = start
-        given = list(objects)
+        given = with_whole_pools(objects)
         namespaces = RunningNamespaces(given, running)
         self.findings = namespaces.findings
         for obj in given:

@@ -30,8 +30,16 @@ def _fields(*names: str, **defaults: str) -> Callable[[Object], Hashable]:
     return lambda entry: tuple(entry.get(name) or default for name, default in given.items())
 
 
+def _whole(entry: object) -> Hashable:
+    return orjson.dumps(entry, option=orjson.OPT_SORT_KEYS)
+
+
+# Lists of a pool in which an entry is told from another by all that it says.
+SETS = ("members", "guests", "taints", "startupTaints", "names")
 # What tells one entry of a list from another.
-_KEYS = {
+_KEYS: dict[str, Callable[[Object], Hashable]] = {
+    **dict.fromkeys(SETS, _whole),
+    "nodeGroups": _fields("name"),
     "containers": _fields("name"),
     "initContainers": _fields("name"),
     "volumes": _fields("name"),
@@ -41,7 +49,7 @@ _KEYS = {
     "topologySpreadConstraints": _fields("topologyKey", "whenUnsatisfiable"),
 }
 # Their entries are patched field by field. An entry of the other lists is set or removed whole.
-_CONTAINERS = ("containers", "initContainers")
+_CONTAINERS = ("containers", "initContainers", "nodeGroups")
 
 
 def as_applied(obj: Object) -> Object:
@@ -115,7 +123,7 @@ def _untouched(value: Any, fields: Any, field: str = "") -> Any:
 
 def _keyed(field: str, *lists: Any) -> bool:
     return field in _KEYS and all(
-        isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
+        isinstance(entries, list) and (field in SETS or all(isinstance(e, dict) for e in entries))
         for entries in lists
     )
 
@@ -136,7 +144,10 @@ def _set(value: Any, wanted: Any, field: str = "") -> Any:
         kept = [_set(entry, new.get(key(entry), {})) for entry in value]
     else:
         kept = [new.get(key(entry), entry) for entry in value]
-    return kept + [entry for entry in wanted if key(entry) not in known]
+    merged = kept + [entry for entry in wanted if key(entry) not in known]
+    if field == "nodeGroups" and known.keys() <= new.keys():  # It names them all, so in order.
+        merged.sort(key=lambda entry: [*new].index(key(entry)))
+    return merged
 
 
 def _remove(value: Object, unwanted: Object) -> Object:
@@ -224,7 +235,8 @@ def _removed(old: Object, new: Object) -> Object:
 def _removed_entries(field: str, old: list[Object], new: dict[Hashable, Object]) -> list[Object]:
     entries = []
     for entry in old:
-        kept, name = new.get(_KEYS[field](entry)), {"name": entry.get("name", "")}
+        kept = new.get(_KEYS[field](entry))
+        name = {"name": entry.get("name", "")} if field in _CONTAINERS else {}
         if kept is None:
             entries.append(name if field in _CONTAINERS else entry)
         elif field in _CONTAINERS and (gone := _removed(entry, kept)):

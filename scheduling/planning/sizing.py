@@ -17,6 +17,7 @@ from scheduling.cluster.node_groups import range_of
 from scheduling.cluster.pools import find_pool
 from scheduling.manifests.changes import scenario_of
 from scheduling.manifests.definitions import definition_of
+from scheduling.manifests.pool_patches import with_pool_patches
 from scheduling.manifests.pools import MOST_NODES, parse_new_nodes
 from scheduling.model.changes import Remove, Resize
 from scheduling.model.errors import Inapplicable, InputError, SchedulingError
@@ -24,6 +25,7 @@ from scheduling.model.findings import listing, nearest, plural
 from scheduling.model.nodes import Node
 from scheduling.model.pods import Pod
 from scheduling.model.pools import SURVIVE, NewNodes, NodeChoice, Pool, Survive
+from scheduling.model.quantity import percent
 from scheduling.model.refs import Ref
 from scheduling.model.resources import CPU, MEMORY
 from scheduling.model.source import Object
@@ -89,6 +91,7 @@ class _Question:
     ) -> None:
         self._simulation, cluster = simulation, simulation.cluster
         self.cluster, self.pool, self.survive = cluster, find_pool(cluster, pool), survive
+        self.pools = simulation.inventory.of("NodePool")
         self.margin, self.members = margin, members_of(cluster, self.pool)
         self.held = self.members.once_resized(self.pool)
         self.bare = sorted(subject for subject in self.held if Ref.parse(subject).kind == "Pod")
@@ -348,7 +351,7 @@ def _answer(
             {"nodes": n, "passes": not failure, "why": failure.why if failure else None}
             for n, failure in sorted(trials.items())
         ],
-        "objects": edit.objects,
+        "objects": with_pool_patches(question.pools, edit.objects),
     }
 
 
@@ -356,7 +359,7 @@ def _waste(cluster: Cluster, nodes: list[Node], resource: str) -> int:
     own = cluster.state.table.named(node.name for node in nodes)
     total = int(cluster.state.table.allocatable(resource)[own].sum())
     used = int(cluster.state.requested(resource)[own].sum())
-    return round(100 - 100 * used / total) if total else 0
+    return 100 - percent(used, total) if total else 0
 
 
 def cost_lines(found: Size) -> list[str]:

@@ -70,6 +70,6 @@ def test_an_unknown_pool_is_refused_with_the_near_names():
 def test_all_the_fixes_come_as_one_with_its_objects():
     assert "1. Add 3 nodes to the pay pool." in ask("fixes", "--all").stdout
     (pool,) = json.loads(ask("fixes", "--all", "--format", "json").stdout)["objects"]
-    assert pool["kind"] == "NodePool"
+    assert pool["spec"]["set"] == {"spec": {"newNodes": {"count": 4}}}
     refused = ask("fixes", "--all", "--code", "pending")
     assert (refused.exit_code, "leave out --subject and --code" in refused.stderr) == (2, True)

@@ -254,7 +254,8 @@ def test_a_daemon_set_of_a_member_namespace_is_not_pinned_without_a_warning():
 
     as_guest, pinned = fixes(objects, "DaemonSet/pay/agent", "pool-leak-out")[:2]
 
-    assert as_guest["objects"][0]["spec"]["members"] == [{"namespace": "pay", "kind": "Deployment"}]
+    (patch,) = as_guest["objects"]
+    assert patch["spec"]["set"]["spec"]["members"] == [{"namespace": "pay", "kind": "Deployment"}]
     assert as_guest["warning"] is None
     assert pinned["warning"] == "This takes DaemonSet/pay/agent off 1 node."
 

@@ -43,7 +43,7 @@ def test_a_size_of_five_is_five_in_the_run_and_the_export():
     found = size(objects, "pay", margin=25)
     edited = [*objects, *found["objects"]]
 
-    assert [obj["kind"] for obj in found["objects"]] == ["NodePool"]
+    assert [obj["kind"] for obj in found["objects"]] == ["Patch"]
     assert found["nodes"] == len(run(*edited)["nodes"]) == 5
     assert "desiredCapacity: 5" in export_pool(edited, "pay", "eksctl")
 
@@ -56,8 +56,8 @@ def test_the_margin_and_the_loss_stay_chosen():
     again = size(edited, "pay")
 
     assert (again["nodes"], again["today"], again["margin"], again["survive"]) == (7, 7, 50, "node")
-    assert again["objects"] == found["objects"]
-    assert "margin" not in size(edited, "pay", margin=0)["objects"][0]["spec"]
+    assert [obj["spec"] for obj in again["objects"]] == [{"target": "NodePool/pay"}]
+    assert size([*edited, *size(edited, "pay", margin=0)["objects"]], "pay")["margin"] == 0
 
 
 @pytest.mark.parametrize("key", [EKS, None])
@@ -68,7 +68,7 @@ def test_three_existing_nodes_and_two_new_ones_are_five(key):
 
     found = size(objects, "pay")
 
-    (entry,) = found["objects"][0]["spec"]["nodeGroups"]
+    (entry,) = found["objects"][0]["spec"]["set"]["spec"]["nodeGroups"]
     assert (found["nodes"], entry["count"]) == (5, 2)
     assert len(nodes_in(run(*objects, *found["objects"]), "pay")) == 5
 
@@ -254,7 +254,7 @@ def test_a_fix_for_want_of_room_grows_the_group_that_was_sized(ranged):
 
     edits = [fix["objects"] for each in find_fixes(objects) for fix in each["fixes"]]
 
-    (grown,) = (objs[0]["spec"] for objs in edits if objs[0]["kind"] == "NodePool")
+    (grown,) = (o[0]["spec"]["set"]["spec"] for o in edits if "NodePool/pay" in str(o))
     assert ("newNodes" in grown, [each["count"] for each in grown["nodeGroups"]]) == (False, [3])
 
 

@@ -17,9 +17,11 @@ from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.implied import as_requested, manifest_of
 from scheduling.cluster.node_groups import groups_of, growing_group
 from scheduling.manifests.changes import as_step, labelling, tainting
+from scheduling.manifests.common import name_of
 from scheduling.manifests.definitions import definition_of
 from scheduling.manifests.inventory import Inventory
 from scheduling.manifests.patches import patch_between
+from scheduling.manifests.pool_patches import with_pool_patches
 from scheduling.model.changes import Apply, Change, Delete, Restart, Uncordon
 from scheduling.model.errors import InputError
 from scheduling.model.findings import plural
@@ -35,7 +37,7 @@ from scheduling.planning.comments import comment
 from scheduling.planning.patch_file import Patched
 from scheduling.planning.toleration_patch import toleration_commands, untolerating
 from scheduling.reading import identity
-from scheduling.reading.schema.own import OWN_VERSION
+from scheduling.reading.schema.own import OWN_VERSION, own_object
 
 SpecChange = Callable[[Object], Object]
 
@@ -162,9 +164,14 @@ class Editor:
             return None
 
     def pool(self, title: str, pool: Pool, **fields: Any) -> Edit | None:
-        """Set fields of a pool."""
-        obj = self._definition(pool)
-        return Edit(title, [copy.deepcopy({**obj, "spec": obj["spec"] | fields})]) if obj else None
+        """Set fields of a pool, or with None remove them. Its other fields follow the input."""
+        if self._definition(pool) is None:
+            return None
+        ours = self.inventory.of("NodePool")
+        own = (obj for obj in ours if name_of(obj) == pool.name)
+        obj = next(own, own_object("NodePool", pool.name, {}))
+        spec = {k: v for k, v in (obj.get("spec", {}) | fields).items() if v is not None}
+        return Edit(title, with_pool_patches(ours, [copy.deepcopy({**obj, "spec": spec})]))
 
     def pool_field(self, pool: Pool, name: str, default: Any) -> Any:
         return (self._definition(pool) or {}).get("spec", {}).get(name, default)
@@ -233,7 +240,7 @@ class Editor:
                     "min": lead.autoscale[0],
                     "max": max(lead.autoscale[1], total),
                 }
-            return Edit(title, [{**obj, "spec": spec | {"nodeGroups": [entry]}}])
+            return self.pool(title, pool, newNodes=None, autoscale=None, nodeGroups=[entry])
         if pool and pool.new:
             new = self.pool_field(pool, "newNodes", {}) | {"count": pool.new.count + number}
             total, fields = len(members) + number, {"newNodes": new}

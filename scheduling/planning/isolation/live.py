@@ -16,6 +16,7 @@ from scheduling.manifests.common import is_stored, name_of
 from scheduling.manifests.definitions import karpenter_pools, pools_of
 from scheduling.manifests.definitions.node_classes import node_classes
 from scheduling.manifests.inventory import Inventory
+from scheduling.manifests.pool_patches import with_whole_pools
 from scheduling.manifests.workloads import WORKLOAD_KINDS
 from scheduling.model.findings import listing, plural
 from scheduling.model.pools import Pool
@@ -38,7 +39,7 @@ def facts(objects: Input) -> Iterator[Manifest]:
     """
     has_uids = any(obj["kind"] == "Node" and is_stored(obj) for obj in objects)
     stored = stored_pools(objects)
-    for obj in objects:
+    for obj in with_whole_pools(objects):
         kind = obj["kind"]
         if _is_karpenter_pool(obj):
             is_fact = is_stored(obj) or name_of(obj) not in stored

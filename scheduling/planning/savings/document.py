@@ -81,7 +81,7 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
         "freedoms": [],
         "isolation": [],
         "spend": spend,
-        "objects": [scenario_of(Consolidate(False))] if run.unaided else run.objects,
+        "objects": [scenario_of(Consolidate(False))] if run.unaided else run.edits,
         "unaided": run.unaided,
         "blockers": run.blockers if run.objects else [],
     }

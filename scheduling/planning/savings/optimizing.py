@@ -9,6 +9,7 @@ from contextlib import suppress
 from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.costs import given_up, monthly_cost, quote_of, unpriced
 from scheduling.cluster.node_groups import groups_of
+from scheduling.manifests.pool_patches import with_pool_patches
 from scheduling.model.errors import InputError
 from scheduling.model.nodes import Node
 from scheduling.model.source import Object
@@ -83,6 +84,11 @@ class Optimizing:
     def monthly_in(self, cluster: Cluster) -> float:
         """What other pools grow by counts too."""
         return round(cost_of(cluster) - self._others, 2) or 0.0  # and never -0.0
+
+    @property
+    def edits(self) -> list[Object]:
+        """Its objects as an answer gives them, with only what they change of a pool."""
+        return with_pool_patches(self.given.inventory.of("NodePool"), self.objects)
 
     @property
     def monthly(self) -> float:

@@ -222,6 +222,6 @@ def _freedom(simulation: Simulation, ask: Ask, name: FreedomName, clock: Clock) 
             "risk": grant.risk,
             "monthly": run.monthly,
             "saving": 0,
-            "objects": run.objects,
+            "objects": run.edits,
         }
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 from scheduling.model.refs import Ref
 from scheduling.reading.field_types import TEXT, Shape, Struct, Trail, Walk
-from scheduling.reading.schema import cluster, pods, reservations, workloads
+from scheduling.reading.schema import cluster, own, pods, reservations, workloads
 from scheduling.reading.schema.common import Kind, custom_object
 from scheduling.reading.schema.own import OWN_VERSION
 
@@ -14,11 +14,12 @@ TARGETS = {
     kind.shape.name: kind
     for kind in (*workloads.KINDS, *pods.KINDS, *cluster.KINDS, *reservations.KINDS)
     if kind.shape.name != "Node"
-}
+} | {kind.shape.name: kind for kind in own.KINDS if kind.shape.name == "NodePool"}
 
 
-def _spec(fields: Shape) -> Struct:
-    return Struct("PatchSpec", "", target=TEXT, set=fields, remove=fields)
+def _spec(fields: Struct) -> Struct:
+    was = {"was": fields} if fields.name == "NodePool" else {}
+    return Struct("PatchSpec", "", target=TEXT, set=fields, remove=fields, **was)
 
 
 class _Spec(Shape):
