@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import uuid
+from collections.abc import Mapping
+from functools import lru_cache
 
 from django.db import models
 
@@ -13,7 +15,16 @@ from poolplanner.common.columns import Record, column_text
 from poolplanner.inventory.contents import bare, patches_in, subject_of, with_patches, written_in
 from poolplanner.inventory.forms.bindings import list_at
 from poolplanner.inventory.pool_columns import pool_columns
-from scheduling.api.objects import Input, Manifest, pack, unpack
+from scheduling import InputError
+from scheduling.api.objects import (
+    Input,
+    Manifest,
+    identity,
+    implied_manifests,
+    pack,
+    unpack,
+    unpack_each,
+)
 
 NAME_LENGTH = 253
 _SUBJECT_LENGTH = 600
@@ -50,6 +61,17 @@ class Snapshot(Record):
 
     def load(self) -> Input:
         return unpack(self.packed())
+
+
+@lru_cache(maxsize=8)  # A snapshot never changes.
+def implied_in(*snapshots: Snapshot) -> Mapping[str, Manifest]:
+    """The workloads that they show only by their pods or their ReplicaSets."""
+    showing = (each for each in snapshots if each.counts.keys() & {"Pod", "ReplicaSet"})
+    try:
+        found = implied_manifests(obj for each in showing for obj in unpack_each(each.packed()))
+    except InputError:  # The run says what is wrong.
+        return {}
+    return {identity(obj): obj for obj in found}
 
 
 class SnapshotContent(models.Model):
@@ -180,8 +202,18 @@ class Part(Record):
         return row.manifest if row else None
 
     @property
+    def implied(self) -> Manifest | None:
+        """The workload that it patches, if the snapshots show only its pods or its ReplicaSets."""
+        if self.kind not in ALWAYS_LISTED or self.written:
+            return None
+        own = Snapshot.objects.filter(clusters__scenarios=self.scenario_id)
+        added = Snapshot.objects.filter(attachments__scenario=self.scenario_id)
+        return implied_in(*own, *added.order_by("attachments__layer")).get(self.subject)
+
+    @property
     def imported(self) -> Manifest | None:
-        return self.listed or (unpack(bytes(self.last_seen))[0] if self.last_seen else None)
+        found = self.listed or self.implied
+        return found or (unpack(bytes(self.last_seen))[0] if self.last_seen else None)
 
     def remember(self, imported: Manifest) -> None:
         self.last_seen = pack(Input([imported]))
@@ -217,7 +249,7 @@ class Workload(Part):
     @property
     def is_missing(self) -> bool:
         """Whether its patches are for a workload that the snapshots lack."""
-        return self.kind in ALWAYS_LISTED and not self.written and self.listed is None
+        return self.kind in ALWAYS_LISTED and not (self.written or self.listed or self.implied)
 
 
 class Reservation(Part):

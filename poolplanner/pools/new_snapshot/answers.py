@@ -8,7 +8,7 @@ from uuid import UUID
 import scheduling
 from poolplanner.inventory.forms.notation import show_member
 from poolplanner.inventory.layers import part_type
-from poolplanner.inventory.models import ImportedWorkload
+from poolplanner.inventory.models import ImportedWorkload, Snapshot, implied_in
 from poolplanner.jobs.kinds import Progress
 from poolplanner.pools.models import PoolFindingRow, VerdictRow
 from poolplanner.pools.new_snapshot.progress import how_far
@@ -95,6 +95,10 @@ def _gone(before: Run | None, after: Run, snapshot: str) -> set[str]:
     """The workloads that the earlier dump had, and that this one lacks."""
     if before is None:
         return set()
-    names = ImportedWorkload.objects.values_list("identity", flat=True)
-    replaced = before.snapshots.exclude(runs=after)
-    return set(names.filter(snapshot__in=replaced)) - set(names.filter(snapshot=UUID(snapshot)))
+    replaced, new = before.snapshots.exclude(runs=after), Snapshot.objects.filter(id=UUID(snapshot))
+    return _workloads_in(*replaced) - _workloads_in(*new)
+
+
+def _workloads_in(*snapshots: Snapshot) -> set[str]:
+    listed = ImportedWorkload.objects.filter(snapshot__in=snapshots)
+    return {*listed.values_list("identity", flat=True), *implied_in(*snapshots)}
