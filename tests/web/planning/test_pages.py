@@ -13,6 +13,8 @@ from poolplanner.scenarios.models import Scenario
 from scheduling.reading import sanitize
 from tests.builders import deployment, node, own, settings
 from tests.planning import pay_pool
+from tests.planning.test_runbook import CARVED, NODES
+from tests.planning.test_runbook_doubts import operated
 from tests.web.results.pages import link, text
 
 PAGES = [
@@ -161,6 +163,12 @@ def test_the_steps_are_rehearsed_from_the_cluster_as_it_is(client, example):
         )
     assert len(rehearsed["timeline"]) == 1 + sum(len(step["changes"]) for step in runbook["steps"])
     assert rehearsed["headline"].endswith("The payments pool is sealed.")
+
+
+def test_steps_promise_no_place_for_an_operators_pod(client, run_of):
+    shown = text(plan(client, run_of([*NODES, CARVED, pay_pool.member(), operated()]), "steps/"))
+    assert re.search(r"evicts 1 pod of Store/default/store from n0 ?, to a place that is", shown)
+    assert "After the last step the pool is unproven." in shown
 
 
 def test_steps_say_what_blocks_them(client, run_of):
