@@ -72,9 +72,10 @@ def _joining(found: Diff, pool: Pool) -> list[str]:
         if isinstance(each, CreateGroup) or (isinstance(each, ResizeGroup) and not each.removed)
     }
     return [
-        joining.instructions(found.cluster, group.state, group.added)
+        block
         for group in (planned_groups(found.simulation, pool) if growing else ())
         if group.state.name in growing and joining.joins_by_hand(found.cluster, group.state)
+        for block in joining.instructions(found.cluster, group.state, group.added)
     ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.node_groups import GroupState
@@ -33,7 +33,7 @@ def joins_by_hand(cluster: Cluster, group: GroupState) -> bool:
     return bool(nodes) and not managed and cluster.catalog.provider.name == NONE
 
 
-def instructions(cluster: Cluster, group: GroupState, added: Sequence[Node]) -> str:
+def instructions(cluster: Cluster, group: GroupState, added: Sequence[Node]) -> Iterator[str]:
     """Comments, since they are for the new machines and not for the shell that has kubectl."""
     labels, taints = _labels(group, added), group.as_pool.registered_taints
     own = {key: value for key, value in labels.items() if kubelet_may_set(key)}
@@ -43,22 +43,21 @@ def instructions(cluster: Cluster, group: GroupState, added: Sequence[Node]) -> 
             "--register-with-taints": ",".join(map(str, taints)),
         }
     )
-    text = comment(f"For the group {group.name}, join machines{_size(group, added)}.")
+    yield _block(f"For the group {group.name}, join machines{_size(group, added)}.")
     if flags:
-        text += comment("Give each kubelet these flags before it first starts:")
-        text += _block([f"{flag}={value}" for flag, value in flags.items()])
-        text += comment("With kubeadm, merge this into the file for `kubeadm join --config`:")
-        configuration = _configuration(cluster.input.version or FOLLOWED, own, taints)
-        text += _block(to_yaml([configuration]).splitlines())
+        words = [f"{flag}={value}" for flag, value in flags.items()]
+        yield _block("Give each kubelet these flags before it first starts:", *words)
+        configuration = to_yaml([_configuration(cluster.input.version or FOLLOWED, own, taints)])
+        how = "With kubeadm, merge this into the file for `kubeadm join --config`:"
+        yield _block(how, *configuration.splitlines())
     zones = sorted({node.zone for node in added if node.zone}) or group.shape.zones
     if zones and ZONE not in labels:
-        text += comment(f"Add each machine's {ZONE} to its labels: {listing(zones, len(zones))}.")
+        yield _block(f"Add each machine's {ZONE} to its labels: {listing(zones, len(zones))}.")
     if later := {key: value for key, value in labels.items() if key not in own}:
-        text += comment("A kubelet may not set the other labels. Once a node has joined, run:")
-        text += _block([kubectl("label", "nodes", "NODE", *label_words(later), "--overwrite")])
+        command = kubectl("label", "nodes", "NODE", *label_words(later), "--overwrite")
+        yield _block("A kubelet may not set the other labels. Once a node has joined:", command)
     if not group.live and find_machine(group.shape.instance_type or ""):
-        text += comment("Or create the group from the export for eksctl, Karpenter or Terraform.")
-    return text.removesuffix("\n")
+        yield _block("Or create the group from the export for eksctl, Karpenter or Terraform.")
 
 
 def _labels(group: GroupState, added: Sequence[Node]) -> Labels:
@@ -98,7 +97,7 @@ def _configuration(version: Version, labels: Labels, taints: Sequence[Taint]) ->
     }
 
 
-def _block(lines: list[str]) -> str:
-    """Indented and never wrapped, so that it can be copied."""
+def _block(text: str, *lines: str) -> str:
+    """A comment. Its `lines` are indented and never wrapped, so that they can be copied."""
     printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-    return "".join(f"#   {line}\n" for line in printable)
+    return "\n".join([*comment(text).splitlines(), *(f"#   {line}" for line in printable)])

@@ -87,7 +87,7 @@ class Supply:
         later = self.walk.simulation.then([change]).cluster
         added = [node for node in later.state.nodes() if cluster.state.find(node.name) is None]
         if joining.joins_by_hand(cluster, group):
-            commands = [*commands, joining.instructions(cluster, group, added)]
+            commands = [*commands, *joining.instructions(cluster, group, added)]
         # Whatever a budget lets move only by a restart would hold up the way back as well.
         pods = [pod for old in cluster.nodes_of(self.pool) for pod in cluster.pods_on(old.name)]
         restarts = [
