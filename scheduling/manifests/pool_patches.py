@@ -6,15 +6,18 @@ NodePool that is given after it replaces its work, as with any object that is gi
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
 
+from scheduling.manifests.common import is_stored
 from scheduling.manifests.patches import SETS, as_applied, patch_between, patched, target_of
 from scheduling.model.source import FieldPath, Manifest, Object
 from scheduling.reading import identity, kind_name, sanitize
+from scheduling.reading.schema.definitions import KARPENTER_POOL, MADE_FROM
 from scheduling.reading.schema.own import own_object
 
 _GROUPS = "nodeGroups"
@@ -113,14 +116,36 @@ def _overwritten(old: Object, new: Object) -> Object:
     return lost
 
 
+def made_from(pool: Object) -> dict[str, str]:
+    """The annotation for an edited copy of Karpenter's NodePool, which no Patch can change."""
+    return {MADE_FROM: f"{zlib.crc32(_spelt(pool.get('spec', {})).encode()):08x}"}
+
+
+def _of_karpenter(objects: list[Manifest]) -> Iterator[tuple[Manifest, Manifest, Manifest]]:
+    """To replace a dump's NodePool is what a plan is for, and so is to replace it by an answer."""
+    pools: dict[str, Manifest] = {}
+    for obj in (obj for obj in objects if kind_name(obj) == KARPENTER_POOL):
+        before, marks = pools.get(identity(obj)), obj["metadata"].get("annotations")
+        mark = marks.get(MADE_FROM) if isinstance(marks, dict) else None
+        if before and not is_stored(before) and mark != made_from(before)[MADE_FROM]:
+            yield obj, before, obj
+        pools[identity(obj)] = obj
+
+
 def overridden(objects: Iterable[Manifest]) -> Iterator[str]:
     """Says where a pool does not stand as it was written. Raises InputError.
 
     A Patch that finds the values which it was made for overrides nothing.
     """
-    ours = [obj for obj in objects if _pool_named_by(obj)]
+    given = [obj for obj in objects if obj["kind"] in ("NodePool", "Patch")]
+    yield from _overrides(_in_order(list(filter(_pool_named_by, given))))
+    for each in _of_karpenter(given):
+        yield from _overrides([each])
+
+
+def _overrides(versions: Iterable[tuple[Manifest, Manifest | None, Manifest]]) -> Iterator[str]:
     writers: dict[tuple[str, tuple[str, str]], tuple[FieldPath, Manifest]] = {}
-    for obj, before, after in _in_order(ours):
+    for obj, before, after in versions:
         name, is_patch = identity(after), obj["kind"] == "Patch"
         old, new = _fields(before or {}), _fields(after)
         changed = [key for key in old | new if _value(old, key) != _value(new, key)]
@@ -135,7 +160,7 @@ def overridden(objects: Iterable[Manifest]) -> Iterator[str]:
                 f"{'' if is_patch else ' again'}, and overrides what came before it:"
             ]
             for key in said:
-                path, writer = writers.get((name, key), ((), before))
+                path, writer = writers.get((name, key), (old[key][0] if key in old else (), before))
                 lines.append(f"  {_difference(key, old, new)} {_place(writer, *path)}")
             yield "\n".join(lines)
         for key in (key for key in changed if key in new) if is_patch else new:
@@ -177,7 +202,7 @@ def _leaves(
     if isinstance(value, dict):
         for key, part in value.items():
             yield from _leaves(part, f"{name}.{key}" if name else key, (*path, key))
-    elif isinstance(value, list) and path[-1] in SETS:
+    elif isinstance(value, list) and path[-1] in (*SETS, "requirements"):
         for i, entry in enumerate(value):
             yield (name, _spelt(entry)), ((*path, i), entry)
     elif isinstance(value, list) and path[-1] == _GROUPS:

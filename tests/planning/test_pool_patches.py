@@ -8,11 +8,12 @@ import yaml
 from click.testing import CliRunner
 
 from poolplanner.cli import main
-from scheduling import InputError, audit, fix_together, optimize, size
+from scheduling import InputError, audit, find_fixes, fix_together, optimize, size
 from scheduling.manifests.pool_patches import overridden, with_pool_patches, with_whole_pools
 from scheduling.reading import read_text, sanitize
 from scheduling.simulation import Simulation
 from tests.builders import daemon_set, node, own, run, running
+from tests.planning.launchable import CLASS, node_pool, rule
 from tests.planning.pay_pool import NODES, PINNED, TAINT, api, member, pool
 
 CLUSTER = [node("general", zone="a"), daemon_set("logs", namespace="pay"), api(2)]
@@ -65,6 +66,19 @@ def test_an_answer_is_quiet_over_its_own_input_and_keeps_a_later_taint(ask):
     (said,) = warnings(api(2), sized(7), *edits)
     assert "nodeGroups[pay].count" in said
     assert "but 7" in said
+
+
+def test_a_fix_of_karpenters_node_pool_warns_only_once_that_has_changed():
+    def general(*more):
+        return node_pool("general", [rule("pool", "In", "web", "pay"), *more])
+
+    (problem,) = find_fixes([CLASS, pool(), general()], code="pool-broken-fence")
+    edits, changed = problem["fixes"][0]["objects"], general(rule("tier", "In", "new"))
+    dumped = changed | {"metadata": {"name": "general", "uid": "1"}}
+
+    assert warnings(general(), *edits) == warnings(dumped, general()) == []
+    (said,) = warnings(changed, *edits)
+    assert 'requirements lacks {"key":"tier"' in said
 
 
 def test_the_later_one_stands():

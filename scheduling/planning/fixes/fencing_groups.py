@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import orjson
 
 from scheduling.manifests.common import name_of
+from scheduling.manifests.pool_patches import made_from
 from scheduling.model.findings import listing
 from scheduling.model.pools import Pool
 from scheduling.model.source import Object
@@ -54,6 +55,7 @@ def fencing(editor: Editor, pool: Pool, name: str) -> Iterator[Edit]:
 def _edit(title: str, obj: Object, fields: Object, caution: str | None = None) -> Edit:
     new, patch = copy.deepcopy(dict(obj)), {"spec": {"template": {"spec": fields}}}
     new["metadata"].pop("uid", None)
+    new["metadata"].setdefault("annotations", {}).update(made_from(obj))
     new.setdefault("spec", {}).setdefault("template", {}).setdefault("spec", {}).update(fields)
     target, text = f"nodepools.karpenter.sh/{name_of(obj)}", orjson.dumps(patch).decode()
     return Edit(title, [new], [], [kubectl("patch", target, "--type=merge", "-p", text)], caution)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from scheduling.cluster.cluster import Cluster
 from scheduling.manifests.common import name_of
 from scheduling.manifests.patches import as_applied
+from scheduling.manifests.pool_patches import made_from
 from scheduling.model.errors import InputError
 from scheduling.model.groups import KARPENTER_CAPACITY, SPOT, is_hardware_label
 from scheduling.model.selectors import ARCH, OS
@@ -125,7 +126,7 @@ class Launching:
             for rule in claim.get("requirements", ())
             if (key := rule.get("key", "")) == OS or not (is_hardware_label(key) or key in chosen)
         ] + [{"key": k, "operator": "In", "values": sorted(v)} for k, v in chosen.items()]
-        pool["metadata"]["annotations"] = {REPLACE_DRIFTED: "true"}
+        pool["metadata"]["annotations"] = {REPLACE_DRIFTED: "true"} | made_from(stated[-1])
         ours = (obj for obj in base.inventory.of("NodePool") if name_of(obj) == target.name)
         return [pool, *(new for obj in ours if (new := _unsized(obj)) != obj)]
 

@@ -35,6 +35,8 @@ KARPENTER_POOL = "KarpenterNodePool"
 PLANNED_NODES = "poolplanner/nodes"
 # With "true", the plan replaces the live nodes that do not meet a NodePool's requirements.
 REPLACE_DRIFTED = "poolplanner/replace-drifted"
+# On a NodePool that an answer has edited, a digest of the spec that the answer was given.
+MADE_FROM = "poolplanner/made-from"
 # It marks a ClusterConfig that stands for the output of `aws eks describe-nodegroup`.
 DESCRIBED = "poolplanner/described"
 KOPS_CLUSTER = "kops.k8s.io/cluster"
@@ -192,7 +194,7 @@ _KARPENTER = _Part(
         name=TEXT,
         uid=TEXT,
         deletionTimestamp=TEXT,
-        annotations=MapOf(TEXT, "", only=frozenset([PLANNED_NODES, REPLACE_DRIFTED])),
+        annotations=MapOf(TEXT, "", only=frozenset([PLANNED_NODES, REPLACE_DRIFTED, MADE_FROM])),
     ),
     spec=_Part(
         "NodePoolSpec",
