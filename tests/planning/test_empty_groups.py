@@ -25,7 +25,7 @@ def test_a_new_group_that_a_size_leaves_no_nodes_is_in_no_view(form):
 
     found = plan(sized)
 
-    assert sized[-1]["spec"]["nodeGroups"][1]["count"] == 0
+    assert {"name": "spare", "count": 0} in sized[-1]["spec"]["set"]["spec"]["nodeGroups"]
     assert "spare" not in str([titles(found), steps(sized)["steps"][:-1], written(sized, form)])
     assert "next" in written(sized, form)
     assert "spare has no nodes, and the plan gives it none" in found["warnings"][0]

@@ -240,12 +240,15 @@ def _doubts(problem: Problem, after: _Trial) -> Iterator[str]:
             yield f"The {name} pool stays open, as it has no taint that keeps strangers out."
 
 
-def _harm(fix: Fix) -> tuple[bool, int, bool]:
-    """Sorts the safest first. A fix is safe, and fit for `fix_together`, if all three are false."""
+def _harm(edit: Edit, fix: Fix) -> tuple[bool, bool, bool, int, bool]:
+    """Sorts the safest first. A fix is safe, and fit for `fix_together`, if all are false.
+
+    One with a caution, such as a new guest, follows one that only leaves pods Pending.
+    """
     effects = fix["effects"]
     errors = sum(finding["severity"] == "error" for finding in effects["findings_added"])
-    unplaced = effects["newly_pending"] + effects["newly_rejected"]
-    return fix["breaks_seal"], errors + unplaced, fix["warning"] is not None
+    hurt = errors + effects["newly_pending"] + effects["newly_rejected"]
+    return fix["breaks_seal"], errors > 0, bool(edit.caution), hurt, fix["warning"] is not None
 
 
 def find_fixes(
@@ -264,11 +267,12 @@ def find_fixes(
     entries: list[ProblemEntry] = []
     for problem in chosen:
         search = _Search(problem, lambda: progress(len(entries), len(chosen)) if progress else None)
-        cures: list[Fix] = []
+        cures: list[tuple[Edit, Fix]] = []
         for edit, rerun in search.cures(run):
-            if all(edit.objects != fix["objects"] for fix in cures):
-                cures.append(_fix(edit, problem, run, rerun))
-        entries.append(_entry(run, problem, sorted(cures, key=_harm)))
+            if all(edit.objects != other.objects for other, _ in cures):
+                cures.append((edit, _fix(edit, problem, run, rerun)))
+        cures.sort(key=lambda cure: _harm(*cure))
+        entries.append(_entry(run, problem, [fix for _, fix in cures]))
     return entries
 
 
@@ -303,7 +307,7 @@ def fix_together(objects: Given, *, progress: Callable[[int, int], None] | None 
         for edit, rerun in search.cures(run) if problem in run.problems else ():
             fix = _fix(edit, problem, run, rerun)
             curable.add(problem)
-            if not any(_harm(fix)):
+            if not any(_harm(edit, fix)):
                 edits.append(edit)
                 run = rerun
                 break
