@@ -176,16 +176,15 @@ def consolidated(today: Simulation, seconds: float) -> Consolidated:
     """What Karpenter would leave if each group were a NodePool, with no budget to hold it back."""
     start = time.monotonic()
 
-    def stop_in_time(judged: int, nodes: int) -> None:
-        taken = time.monotonic() - start
-        if taken > seconds / 10 and taken * nodes > seconds * judged:
+    def stop_in_time(*_: int) -> None:
+        if time.monotonic() - start > seconds:
             raise TimeoutError
 
     managed = Simulation(_under_karpenter(today))
     try:
         found = scheduling.consolidation(managed, progress=stop_in_time)
     except TimeoutError:
-        return Consolidated(None, "at its pace it would take too long")
+        return Consolidated(None, "time ran out")
     after = managed.then(found["objects"]) if found["moves"] else managed
     return Consolidated(after.report().outline["cost"]["monthly"], fault_of(today, after))
 
