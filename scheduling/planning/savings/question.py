@@ -101,8 +101,14 @@ def share_trials(
     progress: Progress = None,
 ) -> None:
     """Do trials for the answer's search, until that has ended."""
-    ask, clock = _ask(pools, shapes, survive, margin, seconds), Clock(seconds, progress)
     sharing = Sharing(board, helping=True)
+
+    def report(done: int, total: int) -> None:
+        sharing.check_ended()
+        if progress:
+            progress(done, total)
+
+    ask, clock = _ask(pools, shapes, survive, margin, seconds), Clock(seconds, report)
     with suppress(OutOfTime):
         sharing.check_ended()
         Optimizing(simulation_of(given).without_what_ifs(), ask, clock, sharing=sharing).run()
