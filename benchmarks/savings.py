@@ -20,7 +20,6 @@ from benchmarks.make_trace import GPU
 from benchmarks.measuring import timed
 from benchmarks.questions import full_run
 from poolplanner.scenarios.examples import EXAMPLES
-from scheduling.collector import collecting_seldom
 from scheduling.model.groups import (
     EKS_GROUP,
     KARPENTER_GROUP,
@@ -31,11 +30,9 @@ from scheduling.model.groups import (
 )
 from scheduling.model.nodes import Node
 from scheduling.model.selectors import ARCH, HOSTNAME
-from scheduling.planning.savings.answer import Ask, Savings
-from scheduling.planning.savings.board import Sharing, Verdict
-from scheduling.planning.savings.clock import Clock
-from scheduling.planning.savings.optimizing import Optimizing
-from scheduling.planning.savings.question import share_trials
+from scheduling.planning.savings.answer import Savings
+from scheduling.planning.savings.board import Verdict
+from scheduling.planning.savings.question import optimize_share, share_trials
 from scheduling.reading.schema.own import own_object
 from scheduling.simulation import Simulation
 from scheduling.supply.machines import INSTANCE_TYPE, machines
@@ -155,18 +152,13 @@ class _Board(NamedTuple):
 
 
 def shared(path: Path) -> tuple[float, bool]:
-    """The search's time on the clock with a second worker over that alone, and if both agree.
-
-    It leaves out the steps to the answer and the baselines, which one worker does afterwards.
-    """
+    """The time on the clock with a second worker over that alone, and whether the answers agree."""
     simulation, _ = full_run(path)
 
-    @collecting_seldom()
-    def search(board: _Board | None) -> tuple[list[Object], float]:
-        start, sharing = time.monotonic(), Sharing(board) if board else None
-        run = Optimizing(simulation, Ask(), Clock(SECONDS), sharing=sharing)
-        run.run()
-        return run.objects, time.monotonic() - start
+    def search(board: _Board | None) -> tuple[Savings, float]:
+        start = time.monotonic()
+        found = optimize_share(simulation, 0, seconds=SECONDS, board=board)["answer"]
+        return found, time.monotonic() - start
 
     alone, processes = search(None), multiprocessing.get_context("fork")
     with processes.Manager() as manager:
