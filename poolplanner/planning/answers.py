@@ -166,7 +166,7 @@ class Shapes(_Search, kind="shapes"):
 class Optimize(AboutRun, Search[Run], kind="optimize"):
     """The answer, the price of isolation and each freedom are shares, with one clock for all.
 
-    For a large cluster, the answer is followed by a share of its trials for each other worker.
+    For a large cluster, a worker that has none of those left to take joins in the answer's trials.
     """
 
     pool: list[str]
@@ -183,9 +183,9 @@ class Optimize(AboutRun, Search[Run], kind="optimize"):
         return len(SAVINGS_SHARES) + max(at_trials - 1, 0) * (_nodes(run) >= SHARED_TRIAL_NODES)
 
     def answer_share(self, run: Run, share: Share, progress: Progress) -> object:
-        others, asked = share.count - len(SAVINGS_SHARES), (self.pool, self.shape, self.survive)
-        trials = board.of_search_in_hand() if others else None
-        if trials and 0 < share.position <= others:
+        asked = self.pool, self.shape, self.survive
+        trials = board.of_search_in_hand() if share.count > len(SAVINGS_SHARES) else None
+        if trials and share.position >= len(SAVINGS_SHARES):
             share_trials(
                 simulation_for(run),
                 trials,
@@ -197,7 +197,7 @@ class Optimize(AboutRun, Search[Run], kind="optimize"):
             return {"finished": True}
         return optimize_share(
             simulation_for(run),
-            max(share.position - others, 0),
+            share.position,
             *asked,
             margin=self.margin,
             seconds=self._seconds_for(share),

@@ -147,7 +147,7 @@ def test_another_worker_does_the_trials_of_a_large_cluster(client, run_of, queue
         Worker.objects.create(id=uuid.uuid4(), queue="long", seen_at=timezone.now())
     client.get(f"/api/v1/runs/{run.id}/{url}")
     queue.deliver()
-    first, other, *_ = searches.shares_of(Question.objects.get(kind="optimize").id)
+    first, *_, other = searches.shares_of(Question.objects.get(kind="optimize").id)
 
     tasks.execute(str(other.id))
     assert Trial.objects.exclude(verdict=b"").exists()
