@@ -54,7 +54,8 @@ def savings(run: Optimizing, spend: Spend, baselines: Sequence[Baseline] = ()) -
     )
     unjudged = not run.searched and bool(run.ask.margin or run.ask.survive in ("node", "zone"))
     pools = [_pool(run, target, later[target]) for target in run.asked]
-    failing = {t.name: f for t in run.asked if (f := (run.failing | run.spared).get(t.name))}
+    failures = run.failing | run.spared
+    failing = {t.name: failures[t.name] for t in run.asked if t.name in failures}
     # Pools that were tried together share a failure, and a change to one mends it for all.
     mended = [run.failing.get(pool["name"]) for pool in pools if pool["changed"]]
     kept = {name: each for name, each in failing.items() if all(each is not m for m in mended)}

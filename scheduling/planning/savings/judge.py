@@ -125,8 +125,9 @@ class Judge:
             add_static_pods(cluster, nodes, self.problem.static[target])
         settle(cluster)
         scope = {n.name for own in (*added.values(), *(t.nodes for t in self.members)) for n in own}
-        new = [(n.name, n.labels, n.allocatable) for own in added.values() for n in own]
-        return self.trial.failure(cluster, scope, digest(new, sorted(gone), sorted(scope)))
+        new = ((n.name, n.labels, n.allocatable) for own in added.values() for n in own)
+        shared_as = digest(list(new), sorted(gone), sorted(scope)) if self._sharing else None
+        return self.trial.failure(cluster, scope, shared_as)
 
     def laid(
         self, laid: Simulation, growing: bool = False, objects: Sequence[Object] = ()
@@ -158,7 +159,7 @@ class Judge:
             trial = Trial([replace(need, sides=None) for need in needs], self._tick)
             for each in (as_it_is, empty):
                 each.pools.allow_growth(True)
-        name = digest(objects, sorted(scope)) if objects else None
+        name = digest(objects, sorted(scope)) if objects and self._sharing else None
         return trial.failure(empty, scope, name, Laid(as_it_is, moved, pods))
 
     def _late(self, cluster: Cluster, needed: Container[int]) -> list[Pod]:

@@ -48,9 +48,9 @@ class Optimizing:
         self.granted, self.sharing = list(granted), sharing
         self.targets = targets_of(simulation.cluster, ask)
         self.asked = [t for t in self.targets if t.name in ask.pools or not ask.pools]
-        self.before = cost_of(simulation.cluster, [n for t in self.asked for n in t.nodes])
-        self._others = cost_of(simulation.cluster) - self.before
         nodes, gone = [n for t in self.asked for n in t.nodes], self._given_up()
+        self.before = cost_of(simulation.cluster, nodes)
+        self._others = cost_of(simulation.cluster) - self.before
         self.live = [*(node for node in nodes if not node.new), *gone]
         self.planned = bool(gone) or any(node.new for node in nodes)
         self.laid, self.objects = simulation, list[Object]()
