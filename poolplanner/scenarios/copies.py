@@ -5,6 +5,7 @@ from collections.abc import Container
 from django.db import transaction
 from django.db.models import QuerySet
 
+from poolplanner.common.wording import moment
 from poolplanner.inventory.layers import split
 from poolplanner.inventory.models import NAME_LENGTH, Cluster
 from poolplanner.inventory.snapshots import save_snapshot
@@ -33,7 +34,7 @@ def copy_of(source: Scenario | Run, name: str, left_out: Container[int] = ()) ->
         description=scenario.description,
         cluster=Cluster.objects.create(team_id=team, name=name, snapshot=snapshot, implicit=True),
     )
-    when = f"{source.created_at:%-d %b %Y, %H:%M:%S %Z}"
+    when = moment(source.created_at)
     lay(copy, layer.parts, 0)
     history.record([copy], f"Copied it from the run of {scenario} on {when}")
     return copy

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from poolplanner.accounts.models import LINK_DAYS, Membership, OfATeam, Receipt
 from poolplanner.common.columns import Record
+from poolplanner.common.wording import moment
 from poolplanner.inventory.contents import by_subject
 from poolplanner.inventory.models import NAME_LENGTH, Cluster, Snapshot
 from poolplanner.jobs.models import Job
@@ -328,7 +329,7 @@ class ShareLink(Record):
 
     def __str__(self) -> str:
         if self.run:
-            return f"the run of {self.run.created_at:%-d %b %Y, %H:%M:%S %Z}"
+            return f"the run of {moment(self.run.created_at)}"
         return "the scenario"
 
     def get_absolute_url(self) -> str:

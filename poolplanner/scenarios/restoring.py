@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from poolplanner.common.columns import unpacked
+from poolplanner.common.wording import moment
 from poolplanner.inventory.contents import subject_of
 from poolplanner.inventory.models import PART_MODELS, Cluster, Part, Snapshot
 from poolplanner.scenarios import history, parts, services
@@ -57,7 +58,7 @@ def restore(version: Edit) -> bool:
     after = _objects(scenario)
     pairs = {subject: (before.get(subject), after.get(subject)) for subject in before | after}
     touched = {subject: pair for subject, pair in pairs.items() if pair[0] != pair[1]}
-    when = f"{version.created_at:%-d %b %Y, %H:%M:%S %Z}"
+    when = moment(version.created_at)
     history.record_touched(scenario, f"{history.WENT_BACK} the version of {when}", touched)
     return is_same
 

@@ -4,7 +4,7 @@ from scheduling.model.changes import spelt_duration
 from scheduling.model.findings import SEVERITIES, listing, plural
 from scheduling.model.groups import capacity_type_of
 from scheduling.model.quantity import percent, readable
-from scheduling.report.comparison import subject_of
+from scheduling.report.comparison import Comparison, new_errors, subject_of
 from scheduling.report.cost import hourly
 from scheduling.report.gpus import sort_of
 from scheduling.report.result import Block

@@ -16,8 +16,7 @@ from scheduling.cluster.node_groups import (
     growing_group,
 )
 from scheduling.cluster.node_shape import shape_of
-from scheduling.manifests.common import name_of
-from scheduling.manifests.definitions import definition_of
+from scheduling.manifests.definitions import as_written, definition_of
 from scheduling.manifests.pools import label_words, parse_new_nodes, parse_pool, stated
 from scheduling.model.findings import listing
 from scheduling.model.groups import (
@@ -80,8 +79,7 @@ class _Draft:
         whole = definition_of(self.inventory, pool.name)
         self.base = whole["spec"]
         fenced = {"labels": self.base["labels"], **stated(taints=self.base.get("taints"))}
-        own = (obj for obj in self.inventory.of("NodePool") if name_of(obj) == pool.name)
-        self.obj = copy.deepcopy(dict(next(own, own_object("NodePool", pool.name, {}))))
+        self.obj = copy.deepcopy(dict(as_written(self.inventory, pool.name)))
         self.spec: Object = copy.deepcopy(fenced) | self.obj.get("spec", {})
         self.new_nodes = self.spec.pop("newNodes", {})
         self.spec.pop("autoscale", None)

@@ -204,3 +204,7 @@ def _headline(comparison: Comparison) -> str:
     if comparison["steps_added"] or comparison["steps_gone"]:
         return "The changes differ, and no pod or node does."
     return "Nothing differs."
+
+
+def new_errors(comparison: Comparison) -> int:
+    return sum(finding["severity"] == "error" for finding in comparison["findings_added"])

@@ -16,6 +16,7 @@ from poolplanner.planning.views.frame import LISTED, Context, about_a_pool, aske
 from poolplanner.results import store
 from poolplanner.results.views.frame import Page
 from scheduling.api.questions import Runbook, Shapes, Size
+from scheduling.api.reports import listing
 
 DRAWN_NODES = 200  # of a zone
 LEVELS = {"none": "Hold its members", "node": "Lose any one node", "zone": "Lose any one zone"}
@@ -54,7 +55,7 @@ def _levels(found: dict[str, list[Size]]) -> Context:
     headline = first["headline"]
     if first["nodes"] is not None and first["members"]:
         needs[0] = needs[0].replace(" ", " node " if first["nodes"] == 1 else " nodes ", 1)
-        spelt = " and ".join(filter(None, [", ".join(needs[:-1]), needs[-1]]))
+        spelt = listing(needs, len(needs))
         headline = f"The {first['pool']} pool needs {spelt}. The plan has {first['today']:,}."
     assumed = list(dict.fromkeys(each for size in sizes for each in size["assumptions"]))
     return {

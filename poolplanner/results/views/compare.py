@@ -1,7 +1,5 @@
 """Two runs side by side, and the page on which to choose the other one."""
 
-from collections.abc import Mapping
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -18,7 +16,7 @@ from poolplanner.results.views.frame import Page
 from poolplanner.scenarios.access import get_run, visible_runs
 from poolplanner.scenarios.copies import copied_run
 from poolplanner.scenarios.models import Run
-from scheduling.api.reports import plural
+from scheduling.api.reports import Comparison, new_errors, plural
 
 SUBJECTS_PER_PAGE = 50
 LISTED_FINDINGS = 50
@@ -88,7 +86,7 @@ def compare(page: Page, before_id: UUID) -> HttpResponse:
     )
 
 
-def _lead(edits: list[str], comparison: Mapping[str, Any]) -> dict[str, str]:
+def _lead(edits: list[str], comparison: Comparison) -> dict[str, str]:
     """The edit and all that it did, if that is short. Or else the harm, above the `detail`."""
     outcome, cause = comparison["headline"], ""
     if edits:
@@ -99,10 +97,14 @@ def _lead(edits: list[str], comparison: Mapping[str, Any]) -> dict[str, str]:
         return {"headline": cause + outcome}
     harms = [
         f"{plural(count, 'pod')} newly {state}"
-        for state in ("Pending", "rejected", "evicted")
-        if (count := comparison[f"newly_{state.lower()}"])
+        for state, count in (
+            ("Pending", comparison["newly_pending"]),
+            ("rejected", comparison["newly_rejected"]),
+            ("evicted", comparison["newly_evicted"]),
+        )
+        if count
     ]
-    if errors := sum(each["severity"] == "error" for each in comparison["findings_added"]):
+    if errors := new_errors(comparison):
         harms.append(plural(errors, "new error"))
     harm = f"{', '.join(harms)}." if harms else "No pod is newly Pending, rejected or evicted."
     if len(edits) > 1 or len(cause + harm) > LONGEST_HEADLINE:

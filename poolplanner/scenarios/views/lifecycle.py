@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from poolplanner.accounts.versions import team_locked
 from poolplanner.common.columns import storable
 from poolplanner.common.pages import form_page, paged
+from poolplanner.common.wording import moment
 from poolplanner.scenarios import services
 from poolplanner.scenarios.access import get_scenario, on_screen
 from poolplanner.scenarios.copies import copy_of
@@ -20,8 +21,6 @@ from poolplanner.scenarios.download import yaml_response
 from poolplanner.scenarios.kept import versions_of
 from poolplanner.scenarios.models import Run
 from poolplanner.scenarios.restoring import restore
-
-_WHEN = "%-d %b %Y, %H:%M:%S %Z"
 
 
 @require_POST
@@ -38,7 +37,7 @@ def copy(request: HttpRequest, id: UUID) -> HttpResponse:
     with transaction.atomic():
         duplicate = copy_of(source, f"Copy of {scenario.name}")
         services.start_run(duplicate)
-    of = f" of the run of {source.created_at:{_WHEN}}" if isinstance(source, Run) else ""
+    of = f" of the run of {moment(source.created_at)}" if isinstance(source, Run) else ""
     said = f"This is a copy{of}. What you change here leaves the original as it is."
     messages.success(request, said)
     return redirect("scenarios:edit", duplicate.id)
@@ -72,7 +71,7 @@ def go_back(request: HttpRequest, id: UUID) -> HttpResponse:
         version = get_object_or_404(versions, id=wanted)
         has_its_snapshot = restore(version)
         new_run = services.start_run(scenario)
-    when = f"{version.created_at:{_WHEN}}"
+    when = moment(version.created_at)
     said = f"The plan is again as it was on {when}. History keeps the later versions."
     if not has_its_snapshot:
         said += " The cluster's snapshot has changed since, and the plan lies over the present one."

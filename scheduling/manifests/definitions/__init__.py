@@ -21,9 +21,10 @@ from scheduling.model.findings import Finding, incomplete
 from scheduling.model.groups import KARPENTER_GROUP, manager_of
 from scheduling.model.nodes import Node
 from scheduling.model.pools import NodeGroup, Pool
-from scheduling.model.source import Manifest
+from scheduling.model.source import Manifest, Object
 from scheduling.reading import sanitize
 from scheduling.reading.schema.definitions import KARPENTER_POOL
+from scheduling.reading.schema.own import own_object
 from scheduling.supply.karpenter_pool import KarpenterPool
 from scheduling.supply.node_templates import NodeTemplate
 
@@ -56,6 +57,12 @@ def definition_of(inventory: Inventory, pool: str) -> Manifest:
     if live := live_pool(map(parse_node, inventory.of("Node")), pool):
         return sanitize([live])[0]
     raise InputError(f"the pool {pool} must be defined in the input itself, and not by a change")
+
+
+def as_written(inventory: Inventory, pool: str) -> Object:
+    """The NodePool of ours that has this name, or an empty one for an edit to start from."""
+    own = (obj for obj in inventory.of("NodePool") if name_of(obj) == pool)
+    return next(own, own_object("NodePool", pool, {}))
 
 
 def pools_of(inventory: Inventory, nodes: Iterable[Node]) -> tuple[list[Pool], list[Finding]]:

@@ -17,8 +17,7 @@ from scheduling.cluster.cluster import Cluster
 from scheduling.cluster.implied import as_requested, manifest_of
 from scheduling.cluster.node_groups import groups_of, growing_group
 from scheduling.manifests.changes import as_step, labelling, tainting
-from scheduling.manifests.common import name_of
-from scheduling.manifests.definitions import definition_of
+from scheduling.manifests.definitions import as_written, definition_of
 from scheduling.manifests.inventory import Inventory
 from scheduling.manifests.patches import patch_between
 from scheduling.manifests.pool_patches import with_pool_patches
@@ -37,7 +36,7 @@ from scheduling.planning.comments import comment
 from scheduling.planning.patch_file import Patched
 from scheduling.planning.toleration_patch import toleration_commands, untolerating
 from scheduling.reading import identity
-from scheduling.reading.schema.own import OWN_VERSION, own_object
+from scheduling.reading.schema.own import OWN_VERSION
 
 SpecChange = Callable[[Object], Object]
 
@@ -167,9 +166,7 @@ class Editor:
         """Set fields of a pool, or with None remove them. Its other fields follow the input."""
         if self._definition(pool) is None:
             return None
-        ours = self.inventory.of("NodePool")
-        own = (obj for obj in ours if name_of(obj) == pool.name)
-        obj = next(own, own_object("NodePool", pool.name, {}))
+        ours, obj = self.inventory.of("NodePool"), as_written(self.inventory, pool.name)
         spec = {k: v for k, v in (obj.get("spec", {}) | fields).items() if v is not None}
         return Edit(title, with_pool_patches(ours, [copy.deepcopy({**obj, "spec": spec})]))
 

@@ -19,7 +19,7 @@ from scheduling.planning.fixes.lasting import lasting
 from scheduling.planning.fixes.placing import Placing, Remedies, Series
 from scheduling.planning.fixes.sealing import Sealing
 from scheduling.planning.patch_file import patch_file
-from scheduling.report.comparison import Comparison, compare, subject_of
+from scheduling.report.comparison import Comparison, compare, new_errors, subject_of
 from scheduling.report.schema import PoolState, PoolVerdict, ReportDict
 from scheduling.report.states import summary
 from scheduling.simulation import Simulation
@@ -246,7 +246,7 @@ def _harm(edit: Edit, fix: Fix) -> tuple[bool, bool, bool, int, bool]:
     One with a caution, such as a new guest, follows one that only leaves pods Pending.
     """
     effects = fix["effects"]
-    errors = sum(finding["severity"] == "error" for finding in effects["findings_added"])
+    errors = new_errors(effects)
     hurt = errors + effects["newly_pending"] + effects["newly_rejected"]
     return fix["breaks_seal"], errors > 0, bool(edit.caution), hurt, fix["warning"] is not None
 

@@ -10,7 +10,7 @@ from scheduling.cluster.controllers import daemon_set
 from scheduling.manifests.common import scaled
 from scheduling.model.findings import listing, plural
 from scheduling.model.workloads import Workload
-from scheduling.report.comparison import Comparison, subject_of
+from scheduling.report.comparison import Comparison, new_errors, subject_of
 from scheduling.report.schema import PoolState, ReportDict
 from scheduling.report.states import dedicated
 
@@ -55,9 +55,8 @@ def _pods_leaked_in(report: ReportDict, subject: str) -> Counter[str]:
 
 def damage(effects: Comparison) -> str:
     """`2 new errors and 1 pod newly Pending`, or nothing."""
-    errors = sum(finding["severity"] == "error" for finding in effects["findings_added"])
     counts = [
-        (errors, "new error", ""),
+        (new_errors(effects), "new error", ""),
         (effects["newly_pending"], "pod", " newly Pending"),
         (effects["newly_rejected"], "pod", " newly rejected"),
     ]

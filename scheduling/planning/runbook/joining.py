@@ -16,7 +16,7 @@ from scheduling.model.selectors import ARCH, ZONE, Labels
 from scheduling.model.source import Object
 from scheduling.model.taints import Taint
 from scheduling.model.versions import FOLLOWED, Version
-from scheduling.planning.comments import comment
+from scheduling.planning.comments import comment, one_line
 from scheduling.planning.fixes.edits import kubectl
 from scheduling.planning.machine_size import size_words
 from scheduling.reading import to_yaml
@@ -99,5 +99,4 @@ def _configuration(version: Version, labels: Labels, taints: Sequence[Taint]) ->
 
 def _block(text: str, *lines: str) -> str:
     """A comment. Its `lines` are indented and never wrapped, so that they can be copied."""
-    printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-    return "\n".join([*comment(text).splitlines(), *(f"#   {line}" for line in printable)])
+    return "\n".join([*comment(text).splitlines(), *(f"#   {one_line(line)}" for line in lines)])

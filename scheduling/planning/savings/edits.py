@@ -10,8 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from scheduling.cluster.node_groups import free_name, zones_to_fill
-from scheduling.manifests.common import name_of
-from scheduling.manifests.definitions import definition_of
+from scheduling.manifests.definitions import as_written, definition_of
 from scheduling.manifests.pools import MOST_NODES, stated
 from scheduling.model.groups import GROUP_LABELS, SPOT, group_of
 from scheduling.model.nodes import Node
@@ -24,7 +23,6 @@ from scheduling.planning.savings.answer import Ask
 from scheduling.planning.savings.kinds import Kind, Zone
 from scheduling.planning.savings.part import Layout, Part
 from scheduling.planning.savings.targets import Group, Target
-from scheduling.reading.schema.own import own_object
 from scheduling.simulation import Simulation
 
 _LONGEST_NAME = 36  # GKE takes 40 characters, and a serial may follow
@@ -115,8 +113,7 @@ class Writer:
     def draft(self, target: Target) -> Object:
         """The pool's NodePool, without what `nodeGroups` will say."""
         base = definition_of(self.inventory, target.name)["spec"]
-        own = (obj for obj in self.inventory.of("NodePool") if name_of(obj) == target.name)
-        obj = dict(next(own, own_object("NodePool", target.name, {})))
+        obj = dict(as_written(self.inventory, target.name))
         spec = {
             "labels": base["labels"],
             **stated(taints=base.get("taints")),
